@@ -1,0 +1,1 @@
+"""Chainsheet: ETL chains defined in the sheets of an Excel workbook."""

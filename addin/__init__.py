@@ -1,0 +1,1 @@
+"""Everything that needs a live Excel or a window."""

@@ -1,0 +1,1 @@
+"""Chains, problems, reports and the Book protocol. No input or output, and no heavy imports."""

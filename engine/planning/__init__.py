@@ -1,0 +1,1 @@
+"""Checks a chain and works out its links and columns."""

@@ -1,0 +1,1 @@
+"""Grids to chains, and reports to grids."""

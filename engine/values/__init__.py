@@ -1,0 +1,1 @@
+"""Column types and what every floor above shares about tables."""
