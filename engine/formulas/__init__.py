@@ -1,0 +1,1 @@
+"""Excel's formula language, compiled to polars expressions."""
