@@ -1,0 +1,149 @@
+"""Where secrets come from, and how they are kept out of all that is shown or saved."""
+
+import os
+import re
+from base64 import b64encode
+from functools import lru_cache
+
+from ..model.problems import ChainsheetError, Unavailable
+
+MASK = "****"
+_SERVICE = "chainsheet"
+_SHORT = 8
+"""A secret shorter than this is hidden only as a whole word, since it may well be part of another."""
+_ESCAPES = {
+    "\n": [r"\n"],
+    "\r": [r"\r"],
+    "\t": [r"\t"],
+    " ": ["+"],
+    "&": ["&amp;"],
+    "<": ["&lt;"],
+    ">": ["&gt;"],
+    '"': ["&quot;"],
+    "'": ["&apos;", "''"],
+}
+_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)(?!\d+(?:[/?#\s]|$))[^\s]{1,500}(?=@)")
+_NAMED_PASSWORD = re.compile(r"(?i)((?:[?&;]|%3B)(?:password|passwd|pwd)(?:=|%3D))[^\s&;]+")
+
+_revealed: set[str] = set()
+
+
+def secret_key(name: str) -> str:
+    """The one spelling of a secret's name, which is also how its environment variable ends."""
+    return re.sub(r"\W+", "_", name.strip()).upper()
+
+
+def get_secret(name: str) -> str:
+    key = secret_key(name)
+    value = os.environ.get(f"CHAINSHEET_SECRET_{key}") or _from_keyring(key)
+    if not value:
+        raise Unavailable(
+            f"there is no secret called {key}. Store it with: chainsheet secret set {key} "
+            f"(or set the environment variable CHAINSHEET_SECRET_{key})."
+        )
+    remember(value)
+    return value
+
+
+def set_secret(name: str, value: str) -> None:
+    import keyring
+
+    try:
+        keyring.set_password(_SERVICE, secret_key(name), value)
+    except keyring.errors.KeyringError as error:
+        raise _no_keyring(name) from error
+
+
+def delete_secret(name: str) -> None:
+    import keyring
+
+    try:
+        keyring.delete_password(_SERVICE, secret_key(name))
+    except keyring.errors.PasswordDeleteError as error:
+        raise ChainsheetError(f"the keyring has no secret called {secret_key(name)}.") from error
+    except keyring.errors.KeyringError as error:
+        raise _no_keyring(name) from error
+
+
+def remember(value: str) -> None:
+    """Treat a value as a secret from now on, such as a token that was got with one."""
+    if value.strip():
+        _revealed.add(value.strip())
+    if "://" in value and (login := _URL_PASSWORD.search(value)):
+        from urllib.parse import unquote
+
+        _revealed.add(unquote(login[0].removeprefix(login[1])))
+
+
+def revealed() -> frozenset[str]:
+    return frozenset(_revealed)
+
+
+def redact(text: str) -> str:
+    """The text without any revealed secret, plain or encoded, and without the password of any URL."""
+    if secrets := revealed():
+        text = re.sub(pattern_of(secrets), MASK, text)
+    return hide_passwords(text)
+
+
+def hide_passwords(text: str) -> str:
+    return _NAMED_PASSWORD.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
+
+
+@lru_cache(maxsize=16)
+def pattern_of(secrets: frozenset[str]) -> str:
+    """A regular expression, for Python and polars alike, that finds these secrets however they are encoded."""
+    forms = []
+    for secret in sorted(secrets, key=len, reverse=True):
+        spelt = "".join(map(_spellings, secret))
+        if len(secret) < _SHORT:
+            spelt = r"\b" * secret[0].isalnum() + spelt + r"\b" * secret[-1].isalnum()
+        forms += [spelt, *map(_either_base64, _base64_forms(secret))]
+    return "|".join(forms)
+
+
+def _spellings(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return character
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    coded = [
+        "".join(f"%(?:25)?{byte:02x}" for byte in character.encode(errors="surrogateescape")),
+        "".join(rf"\\u{unit}" for unit in units),
+        f"&#0*{ord(character)};",
+        f"&#x0*{ord(character):x};",
+    ]
+    plain = [*_ESCAPES.get(character, ()), f"\\{character}", character]
+    return f"(?:(?i:{'|'.join(coded)})|{'|'.join(map(re.escape, plain))})"
+
+
+def _base64_forms(secret: str) -> list[str]:
+    """Alone, and at each of the three alignments that it can have inside longer text."""
+    raw = secret.encode(errors="surrogateescape")
+    inside = [
+        b64encode(bytes(shift) + raw)[(shift * 4 + 2) // 3 : (shift + len(raw)) * 4 // 3]
+        for shift in range(3)
+    ]
+    return [form.decode() for form in (b64encode(raw), *inside) if len(form) >= _SHORT]
+
+
+def _either_base64(form: str) -> str:
+    alike = {"+": r"(?:\+|\-|%2[Bb])", "/": r"(?:\\?/|_|%2[Ff])", "=": "(?:=|%3[Dd])?"}
+    return "".join(alike.get(character, character) for character in form)
+
+
+def _from_keyring(key: str) -> str | None:
+    import keyring
+
+    try:
+        return keyring.get_password(_SERVICE, key)
+    except keyring.errors.NoKeyringError:
+        return None
+    except keyring.errors.KeyringError as error:
+        raise _no_keyring(key) from error
+
+
+def _no_keyring(name: str) -> Unavailable:
+    return Unavailable(
+        "the system keyring is missing or locked. "
+        f"Unlock it, or set the environment variable CHAINSHEET_SECRET_{secret_key(name)} instead."
+    )
