@@ -1,0 +1,1 @@
+"""The one process for each user that serves ribbon clicks and the panel, so that both start warm."""

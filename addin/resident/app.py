@@ -1,0 +1,44 @@
+"""The resident's web application: its own few routes, and the panel's."""
+
+from pathlib import Path
+
+from flask import Flask, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from ...engine.model.problems import ChainsheetError
+from .contact import Contact, log_file
+from .desk import Busy, Desk
+from .guard import guard, panel_page
+
+
+def create_app(desk: Desk, contact: Contact) -> Flask:
+    from ..panel import blueprint
+
+    app = Flask(__name__, static_folder=None)
+    guard(app, desk, contact)
+    app.register_blueprint(blueprint, url_prefix="/panel")
+
+    @app.post("/alive")
+    def alive() -> ResponseReturnValue:
+        return {"alive": not desk.closed}
+
+    @app.post("/stop")
+    def stop() -> ResponseReturnValue:
+        return {"stopping": desk.close_if_idle(0)}
+
+    @app.post("/books")
+    def add_book() -> ResponseReturnValue:
+        return {"address": panel_page(contact, desk.add_file(Path(request.get_json()["path"])))}
+
+    @app.errorhandler(ChainsheetError)
+    def explain(error: ChainsheetError) -> ResponseReturnValue:
+        return {"error": str(error)}, 409 if isinstance(error, Busy) else 400
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> ResponseReturnValue:
+        if error.code == 500:
+            return {"error": f"a fault in Chainsheet itself stopped this. Please report {log_file()}."}, 500
+        return {"error": error.description}, error.code or 500
+
+    return app
