@@ -4,7 +4,7 @@ from hmac import compare_digest
 from typing import Any
 from urllib.parse import urlencode
 
-from flask import Flask, Response, abort, current_app, request
+from flask import Flask, Response, abort, current_app, g, request
 
 from ...engine.model.book import Book
 from .contact import HOST, PROOF_HEADER, TOKEN_HEADER, Contact
@@ -24,9 +24,14 @@ _HEADERS = {
 def guard(app: Flask, desk: Desk, contact: Contact) -> None:
     app.extensions.update(desk=desk, contact=contact)
 
+    # A script imports others by relative address, which keeps the path but not the query.
+    @app.url_value_preprocessor
+    def take_token_from_path(endpoint: str | None, values: dict[str, Any] | None) -> None:
+        g.token = (values or {}).pop("token", "")
+
     # No cookie carries the token: browsers send a cookie to every port of its host.
     def has_token() -> bool:
-        token = request.headers.get(TOKEN_HEADER) or request.args.get("token", "")
+        token = request.headers.get(TOKEN_HEADER) or request.args.get("token") or g.token
         return compare_digest(token.encode(), contact.token.encode())
 
     @app.before_request
@@ -46,7 +51,9 @@ def guard(app: Flask, desk: Desk, contact: Contact) -> None:
 
     @app.url_defaults
     def carry_query(endpoint: str, values: dict[str, Any]) -> None:
-        values.update(token=contact.token, book=current_key())
+        values["token"] = contact.token
+        if not endpoint.endswith(".static"):
+            values["book"] = current_key()
 
 
 def current_desk() -> Desk:
