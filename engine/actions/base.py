@@ -98,7 +98,8 @@ class Action(BaseModel):
     """What `${Step.name}` can ask besides `rows`, `rejected`, `status` and `message`."""
     fuses: ClassVar[bool] = False
     """A promise that `apply` builds one straight lazy plan: it never collects, and never uses `rows` or a
-    frame made from it twice. Large inputs then stream through. Other actions get rows that are already held.
+    frame made from it twice, and it reads every row. Large inputs then stream through. Other actions get
+    rows that are already held.
     """
     keeps_rows: ClassVar[bool] = False
     """Every row that is not rejected or diverted comes out once, which saves counting them."""

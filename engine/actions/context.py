@@ -78,6 +78,10 @@ class Context(Scope, Protocol):
         """The most rows that a source should read. Reading one more tells the runner that there are more."""
 
     @property
+    def partial(self) -> bool:
+        """Whether a preview has cut some source short, so that totals cannot be expected to hold."""
+
+    @property
     def exact(self) -> bool:
         """If false, a source may take its types from a sample, provided that its lazy plan raises (anything)
         on a value that does not fit. The runner then reads again with this true.
@@ -135,10 +139,12 @@ class Context(Scope, Protocol):
 
     # Outputs
 
-    def reject(self, rows: pl.LazyFrame, faults: Sequence[Fault]) -> pl.LazyFrame:
+    def reject(
+        self, rows: pl.LazyFrame, faults: Sequence[Fault], *, separately: bool = False
+    ) -> pl.LazyFrame:
         """The good rows. The bad ones leave by `error` with the visible columns that they have here, so work
         in scratch columns until this is called. With `on error: blank` they are counted and stay, and the
-        action's values for them must be blank.
+        action's values for them must be blank. `separately` gives an error row for each fault, not each row.
         """
 
     def divert(self, exit: str, rows: pl.LazyFrame, where: pl.Expr, *, copy: bool = False) -> pl.LazyFrame:

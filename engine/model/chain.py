@@ -60,6 +60,7 @@ class Entry:
     value: CellValue = None
     formula: str | None = None
     """The real Excel formula that gave the value."""
+    number_format: str = "General"
 
 
 @dataclass(frozen=True, slots=True)

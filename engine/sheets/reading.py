@@ -1,0 +1,166 @@
+"""Turns the sheets that users type into definitions."""
+
+from collections import Counter
+from dataclasses import replace
+
+from ..actions.registry import find_action
+from ..model.book import Book
+from ..model.cells import CellRef, Grid
+from ..model.chain import (
+    CHAIN_PREFIX,
+    PARAMETERS_SHEET,
+    TESTS_SHEET,
+    Chain,
+    ChainTest,
+    Definitions,
+    Header,
+    Parameter,
+    Setting,
+    Step,
+)
+from ..model.names import fold, unbracket
+from ..model.problems import Problem, Severity
+from .headed import HeadedGrid
+
+PARAMETER_HEADERS = ("Name", "Value", "Type", "From chain", "Note")
+TEST_HEADERS = ("Chain", "Test", "Description", "Input", "Expected", "Parameters")
+
+
+def read_definitions(book: Book) -> Definitions:
+    chains: dict[str, Chain] = {}
+    parameters: tuple[Parameter, ...] = ()
+    tests: tuple[ChainTest, ...] = ()
+    problems: list[Problem] = []
+    for sheet in book.sheet_names():
+        corner = CellRef(sheet, 1, 1)
+        if fold(sheet) == fold(PARAMETERS_SHEET):
+            parameters = _read_parameters(book.read_grid(sheet), problems)
+        elif fold(sheet) == fold(TESTS_SHEET):
+            tests = _read_tests(book.read_grid(sheet), problems)
+        elif not fold(sheet).startswith(CHAIN_PREFIX.casefold()):
+            continue
+        elif (chain := read_chain(book.read_grid(sheet))) is None:
+            message = "this sheet has no Action header, so it is not a chain. Add one if it should be."
+            problems.append(Problem(Severity.NOTE, message, corner))
+        elif chains.setdefault(fold(chain.name), chain) is not chain:
+            problems.append(
+                Problem(Severity.ERROR, f"two chains are called {chain.name}. Rename one.", corner)
+            )
+    return Definitions(chains, parameters, tests, tuple(problems))
+
+
+def read_chain(grid: Grid) -> Chain | None:
+    sheet = HeadedGrid.find(grid, Header.ACTION, Header)
+    if sheet is None:
+        return None
+    problems = list(sheet.problems)
+    steps: list[Step] = []
+    for row in sheet.body_rows():
+        action = sheet.entry(row, Header.ACTION)
+        if action.text.strip() or (action.formula and action.value is None):
+            steps.append(_read_step(sheet, row))
+            continue
+        for header in (Header.STEP, Header.FROM, Header.WHEN):
+            if sheet.text(row, header):
+                message = f"{header} belongs on a row with an Action. Add the action, or move this up to it."
+                problems.append(Problem(Severity.ERROR, message, sheet.entry(row, header).cell))
+        settings = _read_setting(sheet, row, off=sheet.marked(row, Header.OFF))
+        if settings and steps:
+            steps[-1] = replace(steps[-1], settings=steps[-1].settings + settings, last_row=row)
+        elif settings:
+            message = "this setting has no step above it. Type an Action on this row."
+            problems.append(Problem(Severity.ERROR, message, action.cell))
+    return Chain(
+        name=" ".join(grid.sheet.split()[1:]),
+        sheet=grid.sheet,
+        description=sheet.text_above_header(),
+        header_row=sheet.header_row,
+        columns={Header(header): column for header, column in sheet.columns.items()},
+        steps=_with_default_names(steps),
+        problems=tuple(problems),
+    )
+
+
+def _read_step(sheet: HeadedGrid, row: int) -> Step:
+    name = unbracket(sheet.text(row, Header.STEP))
+    return Step(
+        name=name,
+        named=bool(name),
+        action=sheet.entry(row, Header.ACTION),
+        settings=_read_setting(sheet, row, off=False),
+        from_=sheet.entry(row, Header.FROM),
+        when=sheet.entry(row, Header.WHEN),
+        cell=sheet.entry(row, Header.STEP if name else Header.ACTION).cell,
+        last_row=row,
+        off=sheet.marked(row, Header.OFF),
+        debug=sheet.marked(row, Header.DEBUG),
+        icon=sheet.text(row, Header.ICON),
+        colour=sheet.text(row, Header.COLOUR),
+        group=sheet.text(row, Header.GROUP),
+        note=sheet.text(row, Header.NOTE),
+    )
+
+
+def _read_setting(sheet: HeadedGrid, row: int, *, off: bool) -> tuple[Setting, ...]:
+    name, value = sheet.entry(row, Header.SETTING), sheet.entry(row, Header.VALUE)
+    if not (name.text.strip() or value.text.strip() or value.formula):
+        return ()
+    return (Setting(name.text.strip(), name.cell, value, off),)
+
+
+def _with_default_names(steps: list[Step]) -> tuple[Step, ...]:
+    typed = {fold(step.name) for step in steps if step.named}
+    uses: Counter[str] = Counter()
+    named = []
+    for step in steps:
+        name = step.name
+        if not step.named:
+            action = find_action(step.action.text)
+            base = action.name if action else step.action.text.strip()
+            while not name or fold(name) in typed:
+                uses[base] += 1
+                name = base if uses[base] == 1 else f"{base} {uses[base]}"
+        named.append(replace(step, name=name))
+    return tuple(named)
+
+
+def _headed(grid: Grid, headers: tuple[str, ...], problems: list[Problem]) -> HeadedGrid | None:
+    sheet = HeadedGrid.find(grid, headers[0], headers)
+    if sheet:
+        problems += sheet.problems
+    elif grid.rows:
+        message = f"this sheet has no header row. Add one with {', '.join(headers)}."
+        problems.append(Problem(Severity.ERROR, message, CellRef(grid.sheet, min(grid.rows), 1)))
+    return sheet
+
+
+def _read_parameters(grid: Grid, problems: list[Problem]) -> tuple[Parameter, ...]:
+    sheet = _headed(grid, PARAMETER_HEADERS, problems)
+    if sheet is None:
+        return ()
+    parameters: dict[str, Parameter] = {}
+    for row in sheet.body_rows():
+        name, value, kind, from_chain, note = (sheet.entry(row, header) for header in PARAMETER_HEADERS)
+        parameter = Parameter(unbracket(name.text), name.cell, value, kind, from_chain, note.text)
+        if not parameter.name:
+            if value.text.strip() or from_chain.text.strip():
+                problems.append(Problem(Severity.ERROR, "this parameter has no name. Type one.", name.cell))
+        elif parameters.setdefault(fold(parameter.name), parameter) is not parameter:
+            message = f"the parameter {parameter.name} is listed twice. Delete one row."
+            problems.append(Problem(Severity.ERROR, message, name.cell))
+    return tuple(parameters.values())
+
+
+def _read_tests(grid: Grid, problems: list[Problem]) -> tuple[ChainTest, ...]:
+    sheet = _headed(grid, TEST_HEADERS, problems)
+    if sheet is None:
+        return ()
+    tests = []
+    for row in sheet.body_rows():
+        chain, name, description, given, expected, values = (
+            sheet.entry(row, header) for header in TEST_HEADERS
+        )
+        if any(entry.text.strip() for entry in (chain, name, given, expected)):
+            title = name.text.strip() or f"Row {row}"
+            tests.append(ChainTest(chain, title, name.cell, description.text, given, expected, values))
+    return tuple(tests)
