@@ -1,0 +1,1 @@
+"""What several families of transformations share. No action is declared here."""

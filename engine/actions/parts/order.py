@@ -1,0 +1,47 @@
+"""The order that a list such as `Region, Sales desc` asks for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ...model.names import find, unbracket
+from .keys import blank_as_null
+from .naming import named_column
+
+_DIRECTION = re.compile(r"(.+?)(?:\s+|(?<=\]))(?:(desc)|asc)(?:ending)?", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Order:
+    values: list[pl.Expr]
+    descending: list[bool]
+
+    def sort(self, rows: pl.LazyFrame, *, blanks_last: bool = True) -> pl.LazyFrame:
+        """Rows that tie keep their order."""
+        if not self.values:
+            return rows
+        return rows.sort(self.values, descending=self.descending, nulls_last=blanks_last, maintain_order=True)
+
+
+def parse_order(entries: Sequence[str], schema: pl.Schema, setting: str, *, ignore_case: bool = True) -> Order:
+    values, descending = [], []
+    for entry in entries:
+        directed = None if find(unbracket(entry), schema) else _DIRECTION.fullmatch(entry)
+        name = named_column(directed[1] if directed else entry, schema, setting)
+        value = blank_as_null(name, schema[name])
+        if ignore_case and schema[name] == pl.String:
+            value = value.str.to_lowercase().map_batches(_alphabetical, pl.String, is_elementwise=True)
+        values.append(value)
+        descending.append(bool(directed and directed[2]))
+    return Order(values, descending)
+
+
+def _alphabetical(text: pl.Series) -> pl.Series:
+    """Text that sorts as in a dictionary: an accent counts only between words that are otherwise alike."""
+    plain = text.str.len_bytes() == text.str.len_chars()
+    if plain.all():
+        return text
+    unaccented = text.str.normalize("NFD").str.replace_all(r"[\u0300-\u036f]", "")
+    return text.zip_with(plain, unaccented + "\0" + text)
