@@ -1,0 +1,37 @@
+"""The `panel` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(panel)
+
+
+def panel(
+    book: Annotated[Path, typer.Argument(help="The workbook.")],
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Design and run a workbook's chains in your browser."""
+    import webbrowser
+
+    from ...engine.cli.output import emit_json
+    from ...engine.commands.opening import open_book
+    from ...engine.model.problems import ChainsheetError
+    from ..resident.client import Unreachable, panel_address
+
+    # A workbook that cannot be read is better refused here than in the browser.
+    open_book(book).sheet_names()
+    try:
+        address = panel_address(book)
+    except Unreachable as error:
+        raise ChainsheetError(str(error)) from error
+    if as_json:
+        emit_json({"address": address})
+    else:
+        typer.echo(address)
+    if not no_browser:
+        webbrowser.open(address)
