@@ -1,0 +1,74 @@
+"""Parsing JSON with no digit lost."""
+
+import json
+import re
+from array import array
+from itertools import accumulate
+
+import polars as pl
+
+from ..model.limits import JSON_NESTING
+from ..model.problems import ChainsheetError
+from .number_texts import is_safe_number
+
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_LONG_FRACTION = r"[0-9]{13}\.[0-9]|[1-9][0-9.]{18}|[eE][-+]?[0-9]{3}"
+_STRAIGHTENED = str.maketrans("“”„\u00a0", '""" ')
+
+
+class BadJson(ChainsheetError):
+    def __init__(self, error: json.JSONDecodeError, first_line: int) -> None:
+        self.cause = error.msg.removesuffix(" at").removesuffix(" starting").replace("Expecting", "expected")
+        self.cause = self.cause[0].lower() + self.cause[1:]
+        near = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
+        super().__init__(
+            f"the JSON is broken at line {error.lineno + first_line - 1}, column {error.colno}"
+            f"{f' (at {near})' if near else ''}: {self.cause}. Correct it there."
+        )
+
+
+def parse_json(text: str, first_line: int = 1) -> object:
+    """A fraction with more digits than a number can hold comes as text. NaN is a blank."""
+    text = text.removeprefix("\ufeff")
+    too_deep = ChainsheetError(f"the JSON is nested more than {JSON_NESTING} levels deep. Flatten it first.")
+    if _depth(text) > JSON_NESTING and _depth(_STRING.sub("", text)) > JSON_NESTING:
+        raise too_deep
+    try:
+        return json.loads(
+            text,
+            strict=False,
+            object_pairs_hook=_record,
+            parse_float=_fraction if pl.Series([text]).str.contains(_LONG_FRACTION).item() else None,
+            parse_constant=lambda word: None if word == "NaN" else word,
+        )
+    except json.JSONDecodeError as error:
+        # Word processors and mail programs curl the quotes of JSON that is pasted through them.
+        if text[error.pos : error.pos + 1] in ("“", "”", "„", "\u00a0"):
+            return parse_json(text.translate(_STRAIGHTENED), first_line)
+        raise BadJson(error, first_line) from None
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:
+        raise ChainsheetError("the JSON holds a number thousands of digits long. Put it in quotes.") from None
+
+
+def _depth(text: str) -> int:
+    steps = text.encode(errors="replace").translate(_STEPS, _NOT_BRACKETS)
+    return max(accumulate(array("b", steps)), default=0)
+
+
+def _record(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        for key, value in pairs:
+            if record[key] != value:
+                raise ChainsheetError(f"an object in the JSON has two values for '{key}'. Remove or rename one.")
+    return record
+
+
+def _fraction(digits: str) -> float | str:
+    number = float(digits)
+    scientific = "e" in digits.lower() and 1e-300 < abs(number) < 1e300
+    return number if scientific or is_safe_number(digits) else digits
