@@ -1,0 +1,186 @@
+"""One use of a function: its arguments in the types that it wants, and the ways in which it fails."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Protocol, TypeVar
+
+import polars as pl
+
+from ..model.problems import ChainsheetError
+from ..values.kinds import Kind
+from .arithmetic import TOO_LARGE, finite
+from .coercion import filled, sentence, to_boolean, to_moment, to_number, to_numeric, to_text
+from .ranges import Argument, Block, Range, Spread, is_number, series_of
+from .syntax import Application
+from .table import Table
+from .value import DATE, WHOLE, Error, Failure, Value, constant, first_failure
+
+Option = TypeVar("Option", int, str, bool)
+
+_LARGEST_COUNT = 2.0**40
+
+
+class Reducer(Protocol):
+    """How the chain's own rows are brought down to one value for the rows that the formula is on."""
+
+    def reduce(self, aggregate: pl.Expr) -> pl.Expr: ...
+
+    def blame(self, failures: Sequence[Failure]) -> bool:
+        """Reject the rows that fail, if that is how they are dealt with, and say whether it is."""
+
+
+class Call:
+    """An argument's failures become the call's when it is asked for, except by `raw`."""
+
+    def __init__(self, table: Table, node: Application, arguments: Sequence[Argument], own: Reducer) -> None:
+        self.table = table
+        self.node = node
+        self.arguments = arguments
+        self.own = own
+        self.name = node.function.name
+        self.failures: list[Failure] = []
+
+    def __len__(self) -> int:
+        return len(self.arguments)
+
+    def given(self, index: int) -> bool:
+        return index < len(self) and self.arguments[index] is not None
+
+    def refuse(self, index: int, wanted: str) -> ChainsheetError:
+        return ChainsheetError(f"the {self.node.function.parameter(index)} of {self.name} must be {wanted}.")
+
+    def stage(self, expr: pl.Expr) -> pl.Expr:
+        return self.table.stage(expr)
+
+    def take(self, value: Value) -> Value:
+        self.failures += value.failures
+        return replace(value, failures=())
+
+    def fail(self, where: pl.Expr, code: Error, template: str, *shown: Value | pl.Expr) -> None:
+        self.failures.append(Failure.of(where, code, sentence(template, *shown)))
+
+    def finite(self, number: pl.Expr, template: str = TOO_LARGE, *shown: Value | pl.Expr) -> Value:
+        """The answer, or #NUM! where it is not a real number."""
+        return finite(self.table, number, sentence(template, *shown))
+
+    # One value for each row. Excel's blank is 0, "" or FALSE, but a blank date stays blank.
+
+    def raw(self, index: int, default: object = None) -> Value:
+        argument = self.arguments[index] if index < len(self) else None
+        if argument is None:
+            return constant(default)
+        if isinstance(argument, Block) and len(argument.items) == 1:
+            return constant(argument.items[0])
+        if not isinstance(argument, Value):
+            raise self.refuse(index, "a single value")
+        return argument
+
+    def value(self, index: int, default: object = None) -> Value:
+        return self.take(self.raw(index, default))
+
+    def numeric(self, index: int, default: float = 0) -> Value:
+        return self.take(filled(self.table, to_numeric(self.table, self.raw(index, default))))
+
+    def number(self, index: int, default: float = 0) -> pl.Expr:
+        return to_number(self.table, self.numeric(index, default)).expr
+
+    def whole(self, index: int, default: int = 0) -> pl.Expr:
+        """Cut to a whole number, and kept small enough to count with safely."""
+        value = self.numeric(index, default)
+        if value.dtype == WHOLE:
+            return value.expr.clip(-int(_LARGEST_COUNT), int(_LARGEST_COUNT))
+        # So that 2.9999999999999996, which Excel shows as 3, is 3.
+        number = to_number(self.table, value).expr * (1 + 1e-15)
+        return self.stage(number.clip(-_LARGEST_COUNT, _LARGEST_COUNT).cast(WHOLE, strict=False))
+
+    def text(self, index: int, default: str = "") -> pl.Expr:
+        return self.text_value(index, default).expr
+
+    def text_value(self, index: int, default: str = "") -> Value:
+        return self.take(filled(self.table, to_text(self.table, self.raw(index, default))))
+
+    def flag(self, index: int, default: bool = False) -> pl.Expr:
+        return self.take(filled(self.table, to_boolean(self.table, self.raw(index, default)))).expr
+
+    def moment(self, index: int) -> Value:
+        value = self.raw(index)
+        if self.table.rules.cell and value.kind is Kind.BLANK:
+            value = constant(0).after(value.failures)
+        return self.take(to_moment(self.table, value))
+
+    def date(self, index: int) -> pl.Expr:
+        moment = self.moment(index)
+        return moment.expr if moment.dtype == DATE else self.stage(moment.expr.dt.date())
+
+    def option(self, index: int, default: Option, choices: Collection[Option] = ()) -> Option:
+        """An argument that decides how the function works, and so cannot differ between rows."""
+        value = self.raw(index, default)
+        if not value.fixed:
+            raise self.refuse(index, "the same for every row. Type it in the formula, or use a parameter")
+        convert = {str: to_text, bool: to_boolean}.get(type(default), to_numeric)
+        value = self.take(convert(self.table, value))
+        if value.constant is None:
+            return default
+        chosen = type(default)(value.constant)  # type: ignore[call-overload]
+        if choices and chosen not in choices:
+            raise self.refuse(index, f"one of {', '.join(map(str, choices))}")
+        return chosen  # type: ignore[no-any-return]
+
+    # Many values
+
+    def range(self, index: int, wanted: Callable[[object], bool] | None = None) -> Range:
+        """Those of a block's items that are not `wanted` become blank."""
+        argument = self.arguments[index]
+        if isinstance(argument, Range):
+            return argument
+        if isinstance(argument, Block):
+            items = (item if wanted is None or wanted(item) else None for item in argument.items)
+            return Range.of(self.table, series_of(self.table, items))
+        if isinstance(argument, Value) and argument.fixed:
+            return Range.of(self.table, pl.Series([self.take(argument).constant], dtype=argument.dtype))
+        raise self.refuse(index, "a whole column, such as [Column] or Step[Column], with no [@Column] in it")
+
+    def aligned(self, indices: Iterable[int], *, numbers: bool = False) -> list[Range]:
+        """Ranges whose rows go together, on one table. With `numbers`, a block's text counts as blank."""
+        ranges = [self.range(index, is_number if numbers else None) for index in indices]
+        if all(each.table is ranges[0].table for each in ranges):
+            return ranges
+        if not any(each.own for each in ranges):
+            known = [each.table.collect(each.value.expr)[0] for each in map(self.sound, ranges)]
+            if self.table.rules.scope.checking:
+                known = [series.clear() for series in known]
+            if len({len(series) for series in known}) == 1:
+                table = Table(self.table.rules, pl.DataFrame(dict(zip(map(str, count()), known, strict=False))))
+                return [Range(table, Value(pl.col(f"{at}"), each.value.dtype)) for at, each in enumerate(ranges)]
+        raise ChainsheetError(f"the columns of {self.name} have different rows. Take them all from one step.")
+
+    def many(self, start: int = 0) -> list[Value | Range | Block]:
+        """The arguments from `start` on, for a function that takes any number of values and ranges."""
+        found: list[Value | Range | Block] = []
+        for argument in self.arguments[start:]:
+            found += argument.values if isinstance(argument, Spread) else [argument or constant(None)]
+        return found
+
+    def reduce(self, table: Table, aggregate: pl.Expr) -> pl.Expr:
+        """An aggregate of a range's table, as a value for the rows that the formula is on."""
+        if table.known is None:
+            return self.own.reduce(aggregate)
+        table.collect()
+        answer = table.known.select(aggregate).to_series()
+        return pl.lit(answer).first() if answer.dtype.is_nested() else pl.lit(answer[0], answer.dtype)
+
+    def sound(self, values: Range) -> Range:
+        """The range with no failures. As in Excel, one error in it is the error of the whole call."""
+        table, value = values.table, values.value
+        if not value.failures:
+            return values
+        if not (values.own and self.own.blame(value.failures)):
+            failure = first_failure(value.failures)
+            where = table.stage(failure.where)
+            code, message = (
+                self.reduce(table, table.stage(pl.when(where).then(part)).first(ignore_nulls=True))
+                for part in (failure.code, failure.message)
+            )
+            self.failures.append(Failure(code.is_not_null(), code, message))
+        return Range(table, replace(value, expr=table.stage(value.masked), failures=()))

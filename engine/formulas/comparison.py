@@ -1,0 +1,92 @@
+"""The operators = <> < <= > and >=. Text ignores letter case, and numbers compare at 15 digits."""
+
+import operator
+from collections.abc import Callable
+
+import polars as pl
+
+from ..values.kinds import TEMPORAL, Kind
+from .coercion import filled, refuse_nested, to_boolean, to_moment, to_number, to_numeric, to_text
+from .precision import NEAR, equal_range, significant
+from .serials import microseconds
+from .table import Table
+from .value import BOOLEAN, WHOLE, Value
+
+COMPARISONS: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+# Between types, Excel puts every number before any text, and any text before FALSE.
+_EXCEL_ORDER = {Kind.TEXT: 1, Kind.BOOLEAN: 2}
+_LONG_AGO = -(2**62)
+
+
+def compare(table: Table, sign: str, left: Value, right: Value) -> Value:
+    """Never blank."""
+    refuse_nested(left)
+    refuse_nested(right)
+    if left.fixed and not right.fixed:
+        return compare(table, _MIRRORED.get(sign, sign), right, left).after(left.failures)
+    return table.work(lambda table: _compare(table, sign, left, right), left, right)
+
+
+def _compare(table: Table, sign: str, left: Value, right: Value) -> Value:
+    test, failures = COMPARISONS[sign], (*left.failures, *right.failures)
+    ranks = [_EXCEL_ORDER.get(side.kind, 0) for side in (left, right)]
+    if table.rules.cell and ranks[0] != ranks[1] and Kind.BLANK not in (left.kind, right.kind):
+        return Value(test(pl.lit(ranks[0]), pl.lit(ranks[1])), BOOLEAN, failures)
+    if right.constant == "" and left.kind is not Kind.TEXT:
+        return Value(test(left.expr.is_null().cast(WHOLE), pl.lit(1)), BOOLEAN, failures)
+    left, right = comparable(table, left, right)
+    failures = (*left.failures, *right.failures)
+    if left.kind in TEMPORAL:
+        blank = _LONG_AGO if left.kind in (Kind.DATE, Kind.DATETIME) else 0
+        counts = (microseconds(side.expr, side.kind).fill_null(blank) for side in (left, right))
+        return Value(test(*counts), BOOLEAN, failures)
+    one, other = filled(table, left), filled(table, right)
+    if one.kind is Kind.TEXT:
+        if other.constant == "" or (isinstance(other.constant, str) and _caseless(sign, other.constant)):
+            return Value(test(one.expr, other.expr), BOOLEAN, failures)
+        return Value(test(one.expr.str.to_lowercase(), other.expr.str.to_lowercase()), BOOLEAN, failures)
+    if one.kind is Kind.NUMBER:
+        return Value(_numbers(table, sign, one, other), BOOLEAN, failures)
+    return Value(test(one.expr, other.expr), BOOLEAN, failures)
+
+
+def _caseless(sign: str, text: str) -> bool:
+    return sign in ("=", "<>") and text.lower() == text.upper()
+
+
+def comparable(table: Table, left: Value, right: Value) -> tuple[Value, Value]:
+    """Both in types that compare. Text beside another type is read as that type, or fails."""
+    kinds = {left.kind, right.kind} - {Kind.BLANK}
+    convert = to_numeric
+    if kinds == {Kind.TEXT}:
+        convert = to_text
+    elif kinds and kinds <= {Kind.BOOLEAN, Kind.TEXT}:
+        convert = to_boolean
+    elif kinds and kinds <= {Kind.DATE, Kind.DATETIME, Kind.TEXT}:
+        convert = to_moment
+    elif {left.kind, right.kind} <= {Kind.TIME, Kind.DURATION}:
+        return left, right
+    left, right = convert(table, left), convert(table, right)
+    if Kind.NUMBER in (left.kind, right.kind):
+        return to_number(table, left), to_number(table, right)
+    return left, right
+
+
+def _numbers(table: Table, sign: str, left: Value, right: Value) -> pl.Expr:
+    if isinstance(right.constant, float):
+        low, high = equal_range(right.constant)
+        if sign in ("=", "<>"):
+            equal = left.expr.is_between(low, high)
+            return equal if sign == "=" else ~equal
+        return COMPARISONS[sign](left.expr, pl.lit(low if sign in ("<", ">=") else high))
+    gap = (left.expr - right.expr).abs()
+    near = table.stage((gap > 0) & (gap <= left.expr.abs() * NEAR))
+    return COMPARISONS[sign](significant(left.expr, near), significant(right.expr, near))

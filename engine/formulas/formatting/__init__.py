@@ -1,0 +1,1 @@
+"""Values as text: plainly, and by Excel's format codes."""

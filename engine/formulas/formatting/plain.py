@@ -1,0 +1,101 @@
+"""The text that `&` makes of a value."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from ...model.limits import EXCEL_DIGITS
+from ...values.kinds import Kind
+from ..precision import decimal_digits
+from ..value import TEXT, normalised
+
+# Excel writes a number out in full if that takes no more characters than this.
+_WIDEST = 20
+
+
+def as_text(expr: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Numbers to 15 digits, and dates and times as ISO text. A blank stays blank."""
+    value = normalised(expr, dtype)
+    expr = value.expr
+    match value.kind:
+        case Kind.TEXT:
+            return expr
+        case Kind.NUMBER:
+            return in_batches(expr, general_numbers)
+        case Kind.DECIMAL if value.scale:
+            return expr.cast(TEXT).str.strip_chars_end("0").str.strip_suffix(".")
+        case Kind.BOOLEAN:
+            return expr.cast(TEXT).str.to_uppercase()
+        case Kind.TIME:
+            return expr.dt.to_string("%H:%M:%S%.f")
+        case Kind.DATETIME:
+            return expr.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+        case Kind.DURATION:
+            return in_batches(expr, _durations)
+        case Kind.LIST if isinstance(dtype, pl.List | pl.Array):
+            inner = pl.Series(dtype=dtype.inner).dtype
+            items = expr.cast(pl.List(inner)).list.eval(as_text(pl.element(), inner))
+            return items.list.join(", ")
+        case Kind.RECORD:
+            return pl.when(expr.is_not_null()).then(expr.struct.json_encode())
+    return expr.cast(TEXT)
+
+
+def in_batches(expr: pl.Expr, texts: Callable[[pl.Series], pl.Series]) -> pl.Expr:
+    """For work of several stages, which as one expression would repeat each stage many times."""
+    return expr.map_batches(texts, TEXT, is_elementwise=True)
+
+
+def general_number(number: float) -> str:
+    """`general_numbers` for one number, at a small part of the cost."""
+    mantissa, _, power = f"{abs(number):.{EXCEL_DIGITS - 1}e}".partition("e")
+    if not power:
+        return "#NUM!"
+    digits, exponent = mantissa.replace(".", "").rstrip("0"), int(power)
+    if exponent >= _WIDEST or len(digits) - exponent >= _WIDEST:
+        text = f"{digits[0]}.{digits[1:]}".rstrip(".") + f"E{exponent:+03}"
+    elif exponent < 0:
+        text = "0." + "0" * (-exponent - 1) + digits
+    else:
+        text = f"{digits[: exponent + 1].ljust(exponent + 1, '0')}.{digits[exponent + 1 :]}".rstrip(".")
+    return "-" + text if number < 0 else text
+
+
+def general_numbers(numbers: pl.Series) -> pl.Series:
+    texts = numbers.cast(TEXT).str.strip_suffix(".0")
+    # polars' shortest form is already right if it is short and has no exponent.
+    odd = (texts.str.len_bytes() > EXCEL_DIGITS + 1) | texts.str.contains_any(["e", "n", "N"])
+    odd = odd | (numbers.abs() >= 10.0**EXCEL_DIGITS) | (texts == "-0")
+    if not odd.any():
+        return texts
+    return texts.scatter(odd.arg_true(), _written_out(numbers.filter(odd)))
+
+
+def _written_out(numbers: pl.Series) -> pl.Series:
+    digits, exponent, number = pl.col("digits"), pl.col("exponent"), pl.col("number")
+    places = (exponent + 1).clip(0, _WIDEST)
+    scientific = pl.concat_str(
+        pl.concat_str(digits.str.head(1), pl.lit("."), digits.str.slice(1)).str.strip_suffix("."),
+        pl.when(exponent < 0).then(pl.lit("E-")).otherwise(pl.lit("E+")),
+        exponent.abs().cast(TEXT).str.zfill(2),
+    )
+    whole = digits.str.head(places).str.pad_end(places.clip(1), "0")
+    fraction = digits.str.slice(places).str.zfill((digits.str.len_bytes() - exponent - 1).clip(0, _WIDEST))
+    plain = pl.concat_str(whole, pl.lit("."), fraction).str.strip_suffix(".")
+    too_wide = (exponent >= _WIDEST) | (digits.str.len_bytes() - exponent >= _WIDEST)
+    size = pl.when(~number.is_finite()).then(pl.lit("#NUM!")).when(too_wide).then(scientific).otherwise(plain)
+    return (
+        decimal_digits(numbers)
+        .with_columns(digits.cast(TEXT).str.strip_chars_end("0"), number=numbers)
+        .select(pl.when(number < 0).then(pl.lit("-")).otherwise(pl.lit("")) + size)
+        .to_series()
+    )
+
+
+def _durations(durations: pl.Series) -> pl.Series:
+    """As `[h]:mm:ss`."""
+    count = pl.first().to_physical()
+    hour = 3_600_000_000
+    rest = (count.abs() % hour * 1000).cast(pl.Time).dt.to_string(":%M:%S%.f")
+    sign = pl.when(count < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+    return durations.to_frame().select(sign + (count.abs() // hour).cast(TEXT) + rest).to_series()

@@ -1,0 +1,1 @@
+"""The functions, one module a family. Every module here is imported when a formula first needs one."""

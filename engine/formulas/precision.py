@@ -1,0 +1,86 @@
+"""Floating-point arithmetic that comes out as Excel's does, to 15 significant digits."""
+
+from decimal import Decimal
+
+import polars as pl
+
+from ..model.limits import EXCEL_DIGITS
+from .value import NUMBER, WHOLE
+
+EPSILON = 2.0**-52
+# Two numbers that agree to 15 digits differ by less than this part of their size.
+NEAR = 10.0 ** (1 - EXCEL_DIGITS)
+LARGEST_POWER = 308
+_SUM_GRID = 4096.0
+
+
+def divide(top: pl.Expr, bottom: pl.Expr | float) -> pl.Expr:
+    """polars divides by a lone number by multiplying with its reciprocal, which can miss the last bit."""
+    return top / (top * 0.0 + bottom)
+
+
+def power_of_ten(exponent: pl.Expr) -> pl.Expr:
+    """From a table, since `pow` is slow and on some platforms inexact. For exponents from 0 up."""
+    powers = pl.Series([float(f"1e{power}") for power in range(LARGEST_POWER + 1)])
+    return exponent.clip(0, LARGEST_POWER).replace_strict(range(len(powers)), powers, return_dtype=NUMBER)
+
+
+def snapped(total: pl.Expr, size: pl.Expr) -> pl.Expr:
+    """Zero where terms of this size cancel and leave only their rounding error."""
+    return pl.when(total.abs() < size * (2 * EPSILON)).then(0.0).otherwise(total)
+
+
+def significant(number: pl.Expr, where: pl.Expr) -> pl.Expr:
+    """Rounded to 15 digits. That is slow, so it is done only `where` it could matter."""
+    return pl.coalesce(pl.when(where).then(number).round_sig_figs(EXCEL_DIGITS), number)
+
+
+def equal_range(number: float) -> tuple[float, float]:
+    """The least and the greatest number that agree with this one to 15 digits."""
+    if not number:
+        return 0.0, 0.0
+    size = Decimal(f"{abs(number):.{EXCEL_DIGITS - 1}e}")
+    half = Decimal(5).scaleb(size.adjusted() - EXCEL_DIGITS)
+    below = half / 10 if size == Decimal(1).scaleb(size.adjusted()) else half
+    low, high = min(float(size - below), abs(number)), max(float(size + half), abs(number))
+    return (low, high) if number > 0 else (-high, -low)
+
+
+def coarse_part(number: pl.Expr) -> pl.Expr:
+    """The part of a number that adds up with no rounding error, in whatever order the rows come.
+
+    What is left over is so small that the error in its own sum does not reach the total.
+    """
+    return (number * _SUM_GRID).round() * (1 / _SUM_GRID)
+
+
+def decimal_digits(numbers: pl.Series) -> pl.DataFrame:
+    """Each number's size as `digits` (15 of them, or 0) times ten to the power of `exponent` - 14."""
+    size, shift, scale, scaled, digits = map(pl.col, ("size", "shift", "scale", "scaled", "digits"))
+    exponent, top = pl.col("exponent"), 10**EXCEL_DIGITS
+    # The logarithm of a number just below a power of ten rounds up to it.
+    guess = (size.log10() - 1e-13).floor().cast(WHOLE, strict=False).fill_null(0)
+    too_low = size >= pl.lit(10.0).pow(exponent + 1)
+    whole = scaled.floor()
+    lost = pl.when(shift.is_between(0, 22)).then(_lost_in_product(size, scale, scaled)).otherwise(0.0)
+    return (
+        pl.LazyFrame({"size": numbers.abs()})
+        .with_columns(exponent=guess)
+        .with_columns(exponent=exponent + too_low.cast(WHOLE))
+        .with_columns(shift=EXCEL_DIGITS - 1 - exponent)
+        .with_columns(scale=power_of_ten(shift.abs()))
+        .with_columns(scaled=pl.when(shift >= 0).then(size * scale).otherwise(divide(size, scale)))
+        .with_columns(digits=whole.cast(WHOLE, strict=False) + (scaled - whole - 0.5 + lost >= 0).cast(WHOLE))
+        .select(
+            digits=pl.when(digits >= top).then(digits // 10).otherwise(digits),
+            exponent=exponent + (digits >= top).cast(WHOLE),
+        )
+        .collect(engine="in-memory")
+    )
+
+
+def _lost_in_product(left: pl.Expr, right: pl.Expr, product: pl.Expr) -> pl.Expr:
+    """The rounding error of a multiplication, by Dekker's method of halves."""
+    left_high, right_high = (side * (2.0**27 + 1) - (side * (2.0**27 + 1) - side) for side in (left, right))
+    left_low, right_low = left - left_high, right - right_high
+    return left_high * right_high - product + left_high * right_low + left_low * right_high + left_low * right_low

@@ -1,0 +1,77 @@
+"""Arguments that hold many values."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+import polars as pl
+
+from ..model.cells import ErrorValue
+from .coercion import alike
+from .table import Table
+from .value import BLANK, Value, constant, normalised
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """A value for each row of a table: the chain's own rows, or known ones such as another step's."""
+
+    table: Table
+    value: Value
+
+    @classmethod
+    def of(cls, near: Table, series: pl.Series) -> "Range":
+        table = Table(near.rules, series.to_frame("item"))
+        return cls(table, normalised(pl.col("item"), series.dtype))
+
+    @property
+    def own(self) -> bool:
+        return self.table.known is None
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """An array constant, or cells of a sheet. Unlike a column, it can mix types."""
+
+    rows: Sequence[Sequence[object]]
+
+    @property
+    def items(self) -> list[object]:
+        return [item for row in self.rows for item in row]
+
+    @property
+    def error(self) -> Value | None:
+        return next((constant(item) for item in self.items if isinstance(item, ErrorValue)), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """What a formula gives for each item of the array constant in it, as in OR([Code] = {"a", "b"})."""
+
+    values: Sequence[Value]
+
+
+Argument = Value | Range | Block | Spread | None
+
+
+def is_number(item: object) -> bool:
+    """As Excel sees it, so dates and times are too."""
+    return not isinstance(item, bool) and isinstance(item, int | float | date | datetime | time | timedelta)
+
+
+def series_of(table: Table, items: Iterable[object]) -> pl.Series:
+    """The items in the one type that holds them all. An error value is a blank."""
+    by_type: dict[type, list[tuple[int, object]]] = {}
+    for place, item in enumerate(items):
+        item = None if isinstance(item, ErrorValue) else item
+        by_type.setdefault(type(item), []).append((place, item))
+    if not by_type:
+        return pl.Series(dtype=BLANK)
+    parts = [
+        pl.DataFrame({"place": [place for place, _ in pairs], f"{index}": [item for _, item in pairs]})
+        for index, pairs in enumerate(by_type.values())
+    ]
+    rows = pl.concat(parts, how="diagonal").sort("place").drop("place")
+    mixed = Table(table.rules, rows)
+    values = alike(mixed, [normalised(pl.col(name), dtype) for name, dtype in rows.schema.items()])
+    return mixed.collect(pl.coalesce(value.expr for value in values))[0]

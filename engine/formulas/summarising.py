@@ -1,0 +1,112 @@
+"""Work formulas out for each group of rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import polars as pl
+
+from ..model.names import find
+from ..model.problems import ChainsheetError
+from ..values.faults import Fault
+from ..values.hidden import column, scratch_name
+from .call import Reducer
+from .compiler import Compiler, Place
+from .computing import faults_of, finish
+from .formula import Formula
+from .scope import Scope
+from .syntax import Node
+from .table import Rules, Table
+from .value import Failure, Value, first_failure, normalised
+
+Reject = Callable[[pl.LazyFrame, Sequence[Fault]], pl.LazyFrame]
+
+
+class GroupCompiler(Compiler):
+    """Aggregates' arguments are on `rows`, and all that is outside them is on `groups`."""
+
+    def __init__(self, rules: Rules, schema: Mapping[str, pl.DataType], by: Sequence[str]) -> None:
+        super().__init__(rules, schema, by)
+        self.groups = Table(rules)
+        self.results = {name: normalised(column(name), schema[name]) for name in by}
+        self.aggregates: dict[str, pl.Expr] = {}
+        self.row_failures: list[Failure] = []
+
+    def column(self, name: str, place: Place) -> Value:
+        if place.table is not self.groups:
+            return super().column(name, place)
+        if result := find(name, self.results):
+            return self.results[result]
+        super().column(name, place)
+        raise ChainsheetError(
+            f"[{name}] has many values in a group. Put it inside SUM, FIRST or another aggregate, or add it to 'by'."
+        )
+
+    def missing(self, name: str) -> NoReturn:
+        if find(name, self.results):
+            raise ChainsheetError(
+                f"[{name}] is a result of this step, so it has no rows to aggregate. Type [@{name}] for this "
+                "group's value, or add a Calculate step to work over all the groups."
+            )
+        self.schema |= {result: value.dtype for result, value in self.results.items()}
+        super().missing(name)
+
+    def is_own_range(self, node: Node, place: Place, *, whole: bool) -> bool:
+        if place.table is not self.groups:
+            return super().is_own_range(node, place, whole=whole)
+        names = node.reach.columns | node.reach.row_columns
+        return bool(whole and node.reach.columns) or not all(find(name, self.results) for name in names)
+
+    def reducer(self, place: Place) -> Reducer:
+        return _Grouping(self, place.caught) if place.table is self.groups else super().reducer(place)
+
+
+@dataclass(frozen=True, slots=True)
+class _Grouping:
+    compiler: GroupCompiler
+    caught: bool
+
+    def reduce(self, aggregate: pl.Expr) -> pl.Expr:
+        name = scratch_name()
+        self.compiler.aggregates[name] = aggregate
+        return pl.col(name)
+
+    def blame(self, failures: Sequence[Failure]) -> bool:
+        if not self.caught:
+            self.compiler.row_failures += failures
+        return not self.caught
+
+
+def summarise(
+    rows: pl.LazyFrame, by: Sequence[str], formulas: Mapping[str, Formula], scope: Scope, reject: Reject
+) -> pl.LazyFrame:
+    """The keys and the results: a row for each group as first seen, or one row in all with no `by`.
+
+    `reject` gets the rows whose own values fail before they are grouped, and then the groups that fail.
+    """
+    compiler = GroupCompiler(Rules(scope), rows.collect_schema(), by)
+    row_faults: list[Fault] = []
+    group_faults: list[Fault] = []
+    results: dict[str, pl.Expr] = {}
+    for name, formula in formulas.items():
+        setting = f"[{name}]"
+        try:
+            value = compiler.value(formula.root, Place(compiler.groups))
+        except ChainsheetError as fault:
+            fault.setting = setting
+            raise
+        results[name], failure = finish(compiler.groups, value, formula.root)
+        compiler.results[name] = Value(results[name], value.dtype, integral=value.integral)
+        group_faults += faults_of(failure, name, setting)
+        if compiler.row_failures:
+            row_faults += faults_of(first_failure(compiler.row_failures), name, setting)
+            compiler.row_failures.clear()
+
+    rows = compiler.rows.extend(rows)
+    rows = reject(rows, row_faults) if row_faults else rows
+    keys = [column(name) for name in by]
+    aggregates = compiler.aggregates or {scratch_name(): pl.len()}
+    groups = rows.group_by(keys, maintain_order=True).agg(**aggregates) if by else rows.select(**aggregates)
+    groups = compiler.groups.extend(groups).with_columns(expr.alias(name) for name, expr in results.items())
+    groups = reject(groups, group_faults) if group_faults else groups
+    return groups.select(map(column, dict.fromkeys((*by, *results))))
