@@ -1,0 +1,129 @@
+"""What makes a chain sheet pleasant. Most of it is conditional formats, so that it follows what is typed."""
+
+from ..model.cells import Area, Grid, column_letters
+from ..model.chain import Chain, Header
+from ..model.changes import Change, FreezeRows, SetColumns, SetHighlights, SetValidation, Style, StyleCells
+from ..model.limits import EXCEL_ROWS
+from . import look
+from .dropdowns import action_row, dropdowns
+from .layout import CHAIN_WIDTHS, as_text, whole_column
+from .marks import COLOURS
+
+_FOLDED = (Header.TIME, Header.COLOUR)
+_CENTRED = Style(align="center")
+_COLUMN_STYLES = {
+    Header.STEP: Style(bold=True),
+    Header.OFF: _CENTRED,
+    Header.DEBUG: _CENTRED,
+    Header.ICON: _CENTRED,
+    Header.STATUS: _CENTRED,
+    Header.IN: Style(number_format=look.COUNT.number_format, align="right"),
+    Header.OUT: Style(number_format=look.COUNT.number_format, align="right"),
+    Header.TIME: Style(number_format=look.SECONDS.number_format, align="right"),
+}
+_HEADER_TIPS = {
+    Header.STEP: "The step's name, for other steps to refer to. It may be left blank.",
+    Header.ACTION: "What the step does. A row with an action starts a step. ETL Actions describes them all.",
+    Header.SETTING: "Blank for the main setting, one of the action's own, or a [name] of yours. One to a row.",
+    Header.VALUE: "The setting's value. Formulas are Excel's, over [Column]. Text takes ${parameter}.",
+    Header.FROM: "Where the rows come from: Step or Step.exit. Blank means the step above.",
+    Header.WHEN: "Run only after Step.ok, Step.empty, Step.success or Step.failed, or on failed or always.",
+    Header.OFF: "Any mark switches off the step or, on a later row, that one setting.",
+    Header.DEBUG: "Any mark copies the step's first rows to ETL Debug.",
+    Header.STATUS: "Status, In, Out and Time are filled in by each run.",
+}
+
+
+def comforts(chain: Chain, grid: Grid) -> list[Change]:
+    """For a chain that has every column, in a workbook that has `ETL Actions`. No value is changed."""
+    sheet, header_row = chain.sheet, chain.header_row
+    columns = chain.columns
+    changes: list[Change] = [
+        StyleCells(sheet, [*map(whole_column, columns.values())], Style(vertical="top", wrap=True))
+    ]
+    changes += [StyleCells(sheet, [whole_column(columns[header])], style) for header, style in _COLUMN_STYLES.items()]
+    changes += as_text(grid, columns[Header.VALUE])
+    for header, column in columns.items():
+        folded = header in _FOLDED or None
+        changes.append(SetColumns(sheet, column, column, CHAIN_WIDTHS[header], folded, folded and 1))
+    if header_row > 1:
+        changes += description_look(sheet, 1, header_row - 1, max(columns.values()))
+    changes += [
+        StyleCells(
+            sheet, [Area(header_row, min(grid.rows[header_row]), header_row, max(grid.rows[header_row]))], look.HEADER
+        ),
+        FreezeRows(sheet, header_row if header_row <= 8 else 0),
+        *_highlights(chain),
+        *dropdowns(chain),
+    ]
+    return changes + [
+        SetValidation(sheet, [Area.of_cell(header_row, columns[header])], None, header.value, tip)
+        for header, tip in _HEADER_TIPS.items()
+    ]
+
+
+def description_look(sheet: str, top: int, bottom: int, width: int) -> list[Change]:
+    """The first line is the title."""
+    return [
+        StyleCells(
+            sheet, [Area(top, 1, bottom, width)], Style(wrap=False, bold=False, size=11, colour=look.MUTED, fill="")
+        ),
+        *[StyleCells(sheet, [Area(1, 1, 1, width)], Style(bold=True, size=13, colour=look.BRAND))] * (top == 1),
+    ]
+
+
+def new_rows_look(chain: Chain, first: int, count: int) -> list[Change]:
+    """Inserted rows look like the row above, which may be the header or hold a date."""
+
+    def rows(header: Header, style: Style) -> list[Change]:
+        column = chain.columns.get(header)
+        return [StyleCells(chain.sheet, [Area(first, column, last, column)], style)] if column else []
+
+    last = first + count - 1
+    changes = rows(Header.VALUE, Style(number_format="@"))
+    if first == chain.header_row + 1:
+        plain = Style(bold=False, colour="", fill="", vertical="top")
+        changes.append(StyleCells(chain.sheet, [Area(first, 1, last, max(chain.columns.values()))], plain))
+        changes += rows(Header.STEP, _COLUMN_STYLES[Header.STEP])
+    return changes
+
+
+def _highlights(chain: Chain) -> list[Change]:
+    """They cover whole columns, so that inserting and moving rows never leaves a gap in them."""
+    columns = chain.columns
+    letter = {header: "$" + column_letters(column) for header, column in columns.items()}
+    cell = {header: f"{column}1" for header, column in letter.items()}
+    in_body = f"ROW()>ROW({letter[Header.ACTION]}${chain.header_row})"
+    step_is_off = _marked(f"INDEX({letter[Header.OFF]}:{letter[Header.OFF]},{action_row(chain, 1)})")
+    is_off = f"=AND({in_body},OR({_marked(cell[Header.OFF])},{step_is_off}))"
+    starts_step = f'=AND({in_body},{cell[Header.ACTION]}<>"")'
+    named = sorted((columns[Header.STEP], columns[Header.ACTION]))
+    left, right = named if named[1] - named[0] == 1 else [columns[Header.ACTION]] * 2
+
+    def on(header: Header, rules: list[tuple[str, Style]]) -> Change:
+        return SetHighlights(chain.sheet, whole_column(columns[header]), rules)
+
+    def says(header: Header, text: str) -> str:
+        return f'=TRIM({cell[header]})="{text}"'
+
+    return [
+        SetHighlights(
+            chain.sheet,
+            Area(1, min(columns.values()), EXCEL_ROWS, max(columns.values())),
+            [(is_off, Style(colour="A0A6AE", italic=True)), (starts_step, Style(top_border=look.RULE))],
+        ),
+        SetHighlights(
+            chain.sheet,
+            Area(1, left, EXCEL_ROWS, right),
+            [(says(Header.COLOUR, name), Style(fill=fill)) for name, fill in COLOURS.items()],
+        ),
+        on(Header.STATUS, [(says(Header.STATUS, status), style) for status, style in look.STATUS_STYLES.items()]),
+        on(Header.GROUP, [(f'=AND({in_body},{cell[Header.GROUP]}<>"")', Style(fill=look.BAND, colour=look.BRAND))]),
+        on(
+            Header.DEBUG, [(f"=AND({in_body},{_marked(cell[Header.DEBUG])})", Style(fill=COLOURS["purple"], bold=True))]
+        ),
+    ]
+
+
+def _marked(cell: str) -> str:
+    return f'ISERROR(FIND("|"&LOWER(TRIM({cell}))&"|","||false|no|0|"))'

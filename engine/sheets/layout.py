@@ -1,0 +1,82 @@
+"""Where things go on the sheets of definitions that the product makes, and how the plain lists among them look."""
+
+from collections.abc import Mapping, Sequence
+
+from ..model.cells import Area, Cell, CellValue, Grid
+from ..model.chain import Header
+from ..model.changes import Change, FreezeRows, Position, SetColumns, Style, StyleCells
+from ..model.limits import EXCEL_ROWS
+from . import look
+
+CHAIN_TAB = look.BRAND
+SETUP_TAB = "7FA8B8"
+
+CHAIN_WIDTHS = {
+    Header.STEP: 16,
+    Header.ACTION: 14,
+    Header.SETTING: 21,
+    Header.VALUE: 50,
+    Header.FROM: 16,
+    Header.WHEN: 12,
+    Header.OFF: 4.5,
+    Header.DEBUG: 7.5,
+    Header.ICON: 5.5,
+    Header.GROUP: 11,
+    Header.STATUS: 9,
+    Header.IN: 8,
+    Header.OUT: 8,
+    Header.TIME: 7,
+    Header.COLOUR: 9,
+    Header.NOTE: 55,
+}
+"""Every column of a chain sheet, in the order of a new one."""
+
+_LISTING_WIDTHS = {"Name": 22, "Value": 30, "Type": 14, "From chain": 18, "Note": 70}
+_LISTING_WIDTHS |= {"Chain": 16, "Test": 26, "Description": 38, "Input": 64, "Expected": 56, "Parameters": 22}
+_TYPED_AS_TEXT = ("Value", "Input", "Expected", "Parameters")
+
+Record = Mapping[str, CellValue | Cell]
+
+
+def chain_cells(description: str, rows: Sequence[Record]) -> dict[Position, CellValue | Cell]:
+    lines = description.strip().splitlines()
+    above = {(row, 1): line for row, line in enumerate(lines, 1) if line}
+    return {**above, **listing_cells(list(CHAIN_WIDTHS), rows, top=max(len(lines), 1) + 2)}
+
+
+def listing_cells(headers: Sequence[str], rows: Sequence[Record], top: int = 1) -> dict[Position, CellValue | Cell]:
+    """These columns, and after them any others that the rows have."""
+    titles = list(dict.fromkeys([*map(str, headers), *(title for row in rows for title in row)]))
+    return {
+        (row, column): record[title]
+        for row, record in enumerate([dict(zip(titles, titles, strict=True)), *rows], top)
+        for column, title in enumerate(titles, 1)
+        if title in record
+    }
+
+
+def whole_column(column: int) -> Area:
+    return Area(1, column, EXCEL_ROWS, column)
+
+
+def as_text(grid: Grid, column: int) -> list[Change]:
+    """Format a column as Text, but for its numbers, dates and formulas, which that would change."""
+    others = ((row, grid.cell(row, column)) for row in grid.rows)
+    return [
+        StyleCells(grid.sheet, [whole_column(column)], Style(number_format="@", align="left")),
+        *(
+            StyleCells(grid.sheet, [Area.of_cell(row, column)], Style(number_format=cell.number_format))
+            for row, cell in others
+            if cell.formula or not isinstance(cell.value, str | None)
+        ),
+    ]
+
+
+def listing_look(grid: Grid) -> list[Change]:
+    """For `ETL Parameters` and `ETL Tests` as `listing_cells` lays them out."""
+    sheet, last = grid.sheet, grid.last_column
+    changes: list[Change] = [StyleCells(sheet, [Area(1, 1, EXCEL_ROWS, last)], Style(vertical="top", wrap=True))]
+    for column, cell in grid.rows[1].items():
+        changes.append(SetColumns(sheet, column, column, width=_LISTING_WIDTHS.get(str(cell.value), 18)))
+        changes += as_text(grid, column) if cell.value in _TYPED_AS_TEXT else []
+    return [*changes, StyleCells(sheet, [Area(1, 1, 1, last)], look.HEADER), FreezeRows(sheet, 1)]
