@@ -6,15 +6,17 @@ from typing import Literal
 import polars as pl
 from pydantic import Field
 
+from ..formulas import compute
 from ..model.names import fold
 from ..model.problems import ChainsheetError
 from ..values.hidden import column
+from ..values.kinds import Kind
 from .base import Example, Reach
 from .context import Context
 from .parts.keys import Key, Sides
-from .parts.pairs import LEFT, RIGHT, key_tables, matching_pairs, positions, side_by_side, unpaired
-from .parts.second_input import Combining, ignore_case_setting, ignore_spaces_setting, note_misses
-from .settings import Names
+from .parts.pairs import LEFT, RIGHT, key_tables, matching_pairs, positions, side_by_side, unpaired, with_lone_left_rows
+from .parts.second_input import Combining, ignore_case_setting, ignore_spaces_setting, note_misses, take_setting
+from .settings import Formula, Names
 
 _MOST_MISSES_STUDIED = 1_000
 
@@ -54,16 +56,19 @@ class Join(Combining):
     kind: Literal["left", "inner", "right", "full", "anti", "semi", "cross"] = Field(
         default="left", description="Which rows come out."
     )
-    take: Names = Field(
-        default=(), description="The columns to add, such as Price or Name as Product. Left blank, all of them."
+    where: Formula | None = Field(
+        default=None,
+        description="A formula over both tables' columns that must hold too. It is tried on every pair that on "
+        "allows, so put keys and ranges there.",
     )
+    take: Names = take_setting()
     ignore_case: bool = ignore_case_setting()
     ignore_spaces: bool = ignore_spaces_setting()
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         if self.kind == "cross" and self.on:
             raise ChainsheetError("a cross join has no key. Remove 'on', or choose another kind.", setting="on")
-        if self.kind != "cross" and not self.on:
+        if self.kind != "cross" and not self.on and not self.where:
             raise ChainsheetError("nothing says which rows match. Add the setting 'on'.", setting="on")
         left, right = rows.collect(), context.table(self.with_).collect()
         sides = Sides(left.schema, right.schema, str(self.with_), self.ignore_case, self.ignore_spaces)
@@ -72,11 +77,15 @@ class Join(Combining):
         filters = self.kind in ("semi", "anti")
         names = {} if filters else self.added_names(self.take, sides, (key.right for key in shared), context)
 
-        all_equal = bool(keys) and all(key.operator == "=" for key in keys)
+        all_equal = bool(keys) and not self.where and all(key.operator == "=" for key in keys)
         if filters and all_equal:
             paired = _having_partners(left, right, keys)
         else:
-            pairs = pl.concat(matching_pairs(left, right, keys))
+            batches = matching_pairs(left, right, keys)
+            if self.where:
+                seen = self.added_names((), sides, (key.right for key in shared), None) | names
+                batches = (_holding(self.where, left, right, batch, seen, context) for batch in batches)
+            pairs = pl.concat(batches)
             paired = pairs[LEFT], pairs[RIGHT]
         left_only, right_only = unpaired(left, paired[0]), unpaired(right, paired[1])
         context.emit("left only", left.lazy().filter(left_only))
@@ -88,16 +97,51 @@ class Join(Combining):
 
         if filters:
             return left.lazy().filter(left_only if self.kind == "anti" else ~left_only)
-        if self.kind in ("left", "full") and left_only.any():
-            alone = positions(left, LEFT).filter(left_only).with_columns(pl.lit(None, pairs[RIGHT].dtype).alias(RIGHT))
-            pairs = pairs.merge_sorted(alone, LEFT)
+        if self.kind in ("left", "full"):
+            pairs = with_lone_left_rows(pairs, left_only)
         if self.kind not in ("right", "full"):
             return side_by_side(left, right, pairs, names).lazy()
         pairs = pl.concat([pairs, positions(right, RIGHT).filter(right_only)], how="diagonal")
-        return with_either_key(side_by_side(left, right, pairs, names), right, pairs, shared).lazy()
+        return _with_either_key(side_by_side(left, right, pairs, names), right, pairs, shared).lazy()
 
 
-def with_either_key(
+def _holding(
+    condition: Formula,
+    left: pl.DataFrame,
+    right: pl.DataFrame,
+    pairs: pl.DataFrame,
+    names: Mapping[str, str],
+    context: Context,
+) -> pl.DataFrame:
+    """The pairs for which the condition is true."""
+    context.tick()
+    if condition.whole_table:
+        raise ChainsheetError(
+            "this must depend on the pair of rows alone. Work totals out in an earlier step.", setting="where"
+        )
+    both = pl.concat(
+        [
+            left.lazy().gather(pairs[LEFT]),
+            right.lazy().select(column(name).alias(new) for name, new in names.items()).gather(pairs[RIGHT]),
+        ],
+        how="horizontal",
+    )
+    try:
+        computed = compute(both, condition, context, want=Kind.BOOLEAN)
+    except ChainsheetError as error:
+        raise ChainsheetError(error.message, setting="where") from error
+    failures = [pl.when(fault.where).then(fault.message) for fault in computed.faults("")]
+    outcome = computed.rows.select(holds=computed.value, failure=pl.coalesce(*failures, None)).collect()
+    if outcome["failure"].count():
+        raise ChainsheetError(
+            f"this cannot be worked out for a pair of rows: {outcome['failure'].drop_nulls()[0]}. Correct the "
+            "values, or put IFERROR around it.",
+            setting="where",
+        )
+    return pairs.filter(outcome["holds"])
+
+
+def _with_either_key(
     joined: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame, shared: Sequence[Key]
 ) -> pl.DataFrame:
     """Rows that only the right table has get their keys from it."""

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from datetime import date
 from functools import partial
 from typing import Literal
 
@@ -12,11 +13,10 @@ from ..model.names import plural
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
 from ..values.hidden import column, scratch_name
-from ..values.kinds import kind_of
 from .base import Example
 from .context import Context
 from .parts.keys import Key, Sides
-from .parts.literals import typed_value
+from .parts.literals import fitting_value, misfit, typed_value
 from .parts.naming import named_column
 from .parts.second_input import (
     Combining,
@@ -24,10 +24,13 @@ from .parts.second_input import (
     ignore_spaces_setting,
     note_misses,
     shown_keys,
+    take_setting,
 )
+from .parts.tolerance import Tolerance, expect_measurable, measure
 from .settings import Names
 
 _ON = "The key: a column of both tables, or Code = SKU where the names differ. Commas separate several."
+_STRATEGIES: dict[str, Literal["backward", "forward"]] = {"before": "backward", "after": "forward"}
 
 
 class LookingUp(Combining):
@@ -38,10 +41,7 @@ class LookingUp(Combining):
     fuses = keeps_rows = True
 
     on: Names = Field(description=_ON)
-    take: Names = Field(
-        default=(),
-        description="The columns to add, such as Price or Name as Product. Left blank, all but the key.",
-    )
+    take: Names = take_setting()
     if_missing: str | None = Field(
         default=None, description="What a row with no match gets, in each added column whose type it fits."
     )
@@ -57,7 +57,7 @@ class LookingUp(Combining):
 
     @abstractmethod
     def attach(
-        self, rows: pl.LazyFrame, other: pl.DataFrame, sides: Sides, added: Mapping[str, pl.Expr], context: Context
+        self, rows: pl.LazyFrame, other: pl.DataFrame, sides: Sides, added: Mapping[str, pl.Expr]
     ) -> tuple[pl.LazyFrame, list[Key]]:
         """The rows with `added` worked out on each one's partner, and the keys that were used."""
 
@@ -67,7 +67,7 @@ class LookingUp(Combining):
         names = self.added_names(self.take, sides, (key.right for key in sides.keys(self.on, "on")), context)
         found, held = scratch_name(), {name: scratch_name() for name in names}
         added = {found: pl.lit(True), **{held[name]: column(name) for name in names}}
-        rows, keys = self.attach(rows, other, sides, added, context)
+        rows, keys = self.attach(rows, other, sides, added)
 
         missing = pl.col(found).is_null()
         key_names = list(dict.fromkeys(key.left for key in keys))
@@ -109,26 +109,16 @@ class LookingUp(Combining):
     def _defaults(self, names: Mapping[str, str], schema: pl.Schema, context: Context) -> dict[str, pl.Expr]:
         values = {}
         if self.if_missing:
-            fitted = {name: typed_value(self.if_missing, schema[name], context.locale) for name in names}
+            fitted = {name: fitting_value(self.if_missing, schema[name], context.locale) for name in names}
             values = {name: value for name, value in fitted.items() if value is not None}
             if names and not values:
-                raise _misfit(self.if_missing, next(iter(names)), schema, "if missing")
+                first = next(iter(names))
+                raise misfit(self.if_missing, first, schema[first], "if missing")
         by_new_name = {new: name for name, new in names.items()}
         for typed, text in self.defaults.items():
             name = by_new_name[named_column(typed, by_new_name, f"[{typed}]", "the added columns")]
-            value = typed_value(text, schema[name], context.locale) if text else pl.lit(None)
-            if value is None:
-                raise _misfit(text, name, schema, f"[{typed}]")
-            values[name] = value
+            values[name] = typed_value(text, name, schema[name], context.locale, f"[{typed}]")
         return values
-
-
-def _misfit(text: str, name: str, schema: pl.Schema, setting: str) -> ChainsheetError:
-    return ChainsheetError(
-        f"'{text}' does not fit [{name}], which is {kind_of(schema[name])}. Type a value that does, or convert "
-        "that column to text first.",
-        setting=setting,
-    )
 
 
 class Lookup(LookingUp):
@@ -149,10 +139,76 @@ class Lookup(LookingUp):
     )
 
     def attach(
-        self, rows: pl.LazyFrame, other: pl.DataFrame, sides: Sides, added: Mapping[str, pl.Expr], context: Context
+        self, rows: pl.LazyFrame, other: pl.DataFrame, sides: Sides, added: Mapping[str, pl.Expr]
     ) -> tuple[pl.LazyFrame, list[Key]]:
         keys = sides.keys(self.on, "on")
         names = [scratch_name() for _ in keys]
         partners = self.one_for_each_key(other, keys, names, added)
         rows = rows.with_columns(key.left_value.alias(name) for name, key in zip(names, keys, strict=True))
         return rows.join(partners.lazy(), on=names, how="left", maintain_order="left"), keys
+
+
+class LookupNearest(LookingUp):
+    """Add columns from the row of another table with the nearest date or number.
+
+    By default that is the latest one that is not after the row's own, such as the price in force on a day. Neither
+    table needs sorting. In all else it is like Lookup.
+    """
+
+    name = "Lookup nearest"
+    example = Example(
+        [("with", "Rates"), ("on", "Currency"), ("nearest", "Date = From"), ("take", "Rate")],
+        before=[["Currency", "Date"], ["EUR", date(2025, 3, 9)], ["EUR", date(2025, 2, 20)]],
+        tables={
+            "Rates": [["Currency", "From", "Rate"], ["EUR", date(2025, 3, 1), 1.2], ["EUR", date(2025, 2, 1), 1.1]]
+        },
+        after=[["Currency", "Date", "Rate"], ["EUR", date(2025, 3, 9), 1.2], ["EUR", date(2025, 2, 20), 1.1]],
+    )
+
+    on: Names = Field(default=(), description="Keys that must be equal, if any: Currency, or Code = SKU.")
+    nearest: str = Field(description="The date or number: a column of both tables, or Date = From.")
+    direction: Literal["before", "after", "either"] = Field(
+        default="before", description="Where to look if no value is equal. With either, a tie goes to the one before."
+    )
+    within: str | None = Field(default=None, description="How far away it may be, such as 7 days, 0.5 or 2%.")
+
+    def attach(
+        self, rows: pl.LazyFrame, other: pl.DataFrame, sides: Sides, added: Mapping[str, pl.Expr]
+    ) -> tuple[pl.LazyFrame, list[Key]]:
+        typed = sides.keys([self.nearest.strip()], "nearest")[0]
+        near = sides.key(typed.left, "=", typed.right, "nearest", measured=True)
+        if sides.left[near.left] == pl.Datetime and sides.right[near.right] == pl.Date:
+            near = sides.key(near.left, "<=", near.right, "nearest")
+        expect_measurable(near, "nearest")
+        keys = [*sides.keys(self.on, "on"), near]
+        names, place, theirs = [scratch_name() for _ in keys], scratch_name(), scratch_name()
+        partners = self.one_for_each_key(other, keys, names, added).sort(names[-1]).with_row_index(place)
+        partners = partners.with_columns(measure(pl.col(names[-1]), near.dtype).alias(theirs))
+        ours = measure(near.left_value, near.dtype)
+        sought = pl.struct(
+            **{name: key.left_value for name, key in zip(names[:-1], keys, strict=False)}, **{theirs: ours}
+        )
+        tolerance = Tolerance.parse(self.within, near, "within") if self.within else None
+        search = partial(_nearest_places, partners.select(*names[:-1], theirs, place), self.direction, tolerance)
+        rows = rows.with_columns(sought.map_batches(search, pl.get_index_type(), is_elementwise=True).alias(place))
+        return rows.join(partners.lazy().select(place, *added), on=place, how="left", maintain_order="left"), keys
+
+
+def _nearest_places(
+    partners: pl.DataFrame, direction: str, tolerance: Tolerance | None, sought: pl.Series
+) -> pl.Series:
+    """For one batch of rows. `partners` has the equal keys, then the sorted value, then the place."""
+    *equal, value, place = partners.columns
+    rows = sought.struct.unnest().with_row_index("row").drop_nulls().sort(value)
+    distances = {}
+    for side, strategy in _STRATEGIES.items():
+        if direction in (side, "either"):
+            candidates = partners.select(*equal, value, pl.col(value).alias(f"{side} value"), pl.col(place).alias(side))
+            rows = rows.join_asof(candidates, on=value, by=equal or None, strategy=strategy, check_sortedness=False)
+            distances[side] = (pl.col(f"{side} value") - pl.col(value)).abs().fill_null(float("inf"))
+    least = pl.min_horizontal(distances.values())
+    chosen = pl.coalesce(pl.when(distance == least).then(side) for side, distance in distances.items())
+    if tolerance:
+        chosen = pl.when(least <= tolerance.around(pl.col(value))).then(chosen)
+    places = pl.repeat(None, sought.len(), dtype=pl.get_index_type(), eager=True)
+    return places.scatter(rows["row"], rows.select(chosen).to_series())

@@ -24,7 +24,7 @@ class Sort(Action):
     name = "Sort"
     category = Category.ROWS
     reach = Reach.TABLE
-    fuses = keeps_rows = True
+    fuses = keeps_rows = keeps_columns = True
     example = Example(
         [("", "Branch, Sales desc")],
         before=[["Branch", "Sales"], ["York", 5], [None, 9], ["bath", 2], ["York", 7]],

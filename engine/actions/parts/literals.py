@@ -1,26 +1,88 @@
 """Values typed in a setting, read as the type of the column that they are meant for."""
 
-from datetime import date, datetime, time
-from decimal import Decimal, InvalidOperation
+from collections.abc import Sequence
 
 import polars as pl
 
+from ...model.problems import ChainsheetError
+from ...values.converting import convert_value
+from ...values.inference import infer_series
 from ...values.kinds import NUMERIC, Kind, kind_of
 
+_NAMED_SEPARATORS = {
+    "space": " ",
+    "tab": "\t",
+    "line break": "\n",
+    "comma": ",",
+    "semicolon": ";",
+    "none": "",
+}
 
-def typed_value(text: str, dtype: pl.DataType, locale: str | None) -> pl.Expr | None:
+
+def unquoted(text: str) -> str:
+    """Double quotes let a setting show spaces at its ends, or hold nothing at all."""
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def separator(text: str) -> str:
+    return _NAMED_SEPARATORS.get(text.casefold(), unquoted(text))
+
+
+def fitting_value(typed: str, dtype: pl.DataType, locale: str | None) -> pl.Expr | None:
     """The value, in a type that the column can take or be widened to, or None if it does not fit."""
-    kind = kind_of(dtype)
+    text, kind = unquoted(typed), kind_of(dtype)
+    if not text:
+        return pl.lit(None, dtype)
+    if kind is Kind.TEXT:
+        return pl.lit(text)
+    if kind is Kind.BLANK:
+        return pl.lit(values_of([typed], locale)).first()
+    for attempt in (kind, Kind.NUMBER) if kind in NUMERIC else (kind,):
+        try:
+            value = convert_value(text, attempt, locale)
+        except ChainsheetError:
+            continue
+        return pl.lit(value, pl.Int64 if attempt is Kind.WHOLE else None)
+    return None
+
+
+def typed_value(text: str, name: str, dtype: pl.DataType, locale: str | None, setting: str) -> pl.Expr:
+    value = fitting_value(text, dtype, locale)
+    if value is None:
+        raise misfit(text, name, dtype, setting)
+    return value
+
+
+def typed_series(
+    texts: Sequence[str], name: str, dtype: pl.DataType, locale: str | None, setting: str = ""
+) -> pl.Series:
+    """With no `setting`, each text is the name of its own."""
+    dtype = pl.String() if dtype == pl.Null else dtype
+    values = [typed_value(text, name, dtype, locale, setting or f"[{text}]").alias(name) for text in texts]
+    return pl.concat(map(pl.select, values), how="vertical_relaxed").to_series()
+
+
+def misfit(text: str, name: str, dtype: pl.DataType, setting: str) -> ChainsheetError:
+    return ChainsheetError(
+        f"'{text}' does not fit [{name}], which is {kind_of(dtype)}. Type a value that does, or convert that "
+        "column to text first.",
+        setting=setting,
+    )
+
+
+def values_of(typed: Sequence[str], locale: str | None) -> pl.Series:
+    """In the type that they all fit. Quotes around any of them make them text."""
+    texts = pl.Series([unquoted(text) or None for text in typed], dtype=pl.String)
+    if not texts.count():
+        return pl.Series([None] * len(typed))
+    if any(unquoted(text) not in (text, "") for text in typed):
+        return texts
+    return inferred(texts, locale)
+
+
+def inferred(texts: pl.Series, locale: str | None) -> pl.Series:
+    """Text in the type that it all fits. What could be read in two ways stays text."""
     try:
-        if kind in NUMERIC:
-            number = Decimal(text)
-            if number == number.to_integral_value():
-                return pl.lit(int(number), pl.Int64)
-            return pl.lit(number if kind is Kind.DECIMAL else float(number))
-        if kind is Kind.BOOLEAN:
-            return pl.lit({"true": True, "false": False}[text.casefold()])
-        if kind in (Kind.DATE, Kind.DATETIME, Kind.TIME):
-            return pl.lit({Kind.DATE: date, Kind.DATETIME: datetime, Kind.TIME: time}[kind].fromisoformat(text))
-    except (InvalidOperation, KeyError, ValueError):
-        return None
-    return pl.lit(text) if kind in (Kind.TEXT, Kind.BLANK) else None
+        return infer_series(texts, locale)
+    except ChainsheetError:
+        return texts

@@ -1,7 +1,7 @@
 """Finding the columns that a setting names, and naming new ones so that none is overwritten."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import polars as pl
 
@@ -22,12 +22,15 @@ def named_column(typed: str, columns: Iterable[str], setting: str, table: str = 
     return found
 
 
-def column_and_alias(entry: str, columns: Collection[str], setting: str, table: str = "") -> tuple[str, str]:
+def with_alias(entry: str) -> tuple[str, str]:
     """An entry such as `Name` or `Name as Country`. The alias is empty if none was typed."""
     renamed = _RENAMED.fullmatch(entry)
-    if renamed is None or find(unbracket(entry), columns):
-        return named_column(entry, columns, setting, table), ""
-    return named_column(renamed[1], columns, setting, table), unbracket(renamed[2])
+    return (unbracket(renamed[1]), unbracket(renamed[2])) if renamed else (unbracket(entry), "")
+
+
+def column_and_alias(entry: str, columns: Collection[str], setting: str, table: str = "") -> tuple[str, str]:
+    typed, alias = (entry, "") if find(unbracket(entry), columns) else with_alias(entry)
+    return named_column(typed, columns, setting, table), alias
 
 
 def new_names(typed: Iterable[str], existing: Iterable[str], setting: str) -> list[str]:
@@ -73,8 +76,3 @@ def in_place_of(rows: pl.LazyFrame, old: Collection[str], new: Sequence[pl.Expr]
     split = places[-1] + 1 if keep else places[0]
     after = [name for name in names[split:] if name not in old]
     return rows.select(*map(column, names[:split]), *new, *map(column, after))
-
-
-def aliased(sources: Mapping[str, str]) -> list[pl.Expr]:
-    """Each column under its new name."""
-    return [column(old).alias(new) for old, new in sources.items()]

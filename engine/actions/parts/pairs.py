@@ -45,6 +45,14 @@ def unpaired(table: pl.DataFrame, paired: pl.Series) -> pl.Series:
     return pl.repeat(True, table.height, eager=True).scatter(paired, False)
 
 
+def with_lone_left_rows(pairs: pl.DataFrame, alone: pl.Series) -> pl.DataFrame:
+    """The pairs, and in their places the left rows that have no partner."""
+    if not alone.any():
+        return pairs
+    lone = pl.concat([pairs.clear(), alone.arg_true().to_frame(LEFT)], how="diagonal")
+    return pairs.merge_sorted(lone, LEFT)
+
+
 def side_by_side(
     left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame, names: Mapping[str, str]
 ) -> pl.DataFrame:

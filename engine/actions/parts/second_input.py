@@ -30,7 +30,7 @@ class Combining(Action):
     with_: SecondInput = Field(description="The step above that has the other rows.")
 
     def added_names(
-        self, take: Sequence[str], sides: Sides, left_out: Iterable[str], context: Context
+        self, take: Sequence[str], sides: Sides, left_out: Iterable[str], context: Context | None
     ) -> dict[str, str]:
         """The other table's columns to add, and the name that each gets. With no `take`, all but `left_out`."""
         chosen = dict(column_and_alias(entry, sides.right, "take", sides.right_name) for entry in take)
@@ -44,8 +44,15 @@ class Combining(Action):
         renamed = numbered_apart((f"{self.with_.step} {name}" for name in clashing), [*taken, *free])
         for name, new in zip(clashing, renamed, strict=True):
             chosen[name] = new
-            context.note(f"Both tables have a column [{name}], so that of {self.with_} is called [{new}].")
+            if context:
+                context.note(f"Both tables have a column [{name}], so that of {self.with_} is called [{new}].")
         return {name: alias or name for name, alias in chosen.items()}
+
+
+def take_setting() -> tuple[str, ...]:
+    return Field(
+        default=(), description="The columns to add, such as Price or Name as Product. Left blank, all but the key."
+    )
 
 
 def ignore_case_setting() -> bool:

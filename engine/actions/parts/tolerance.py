@@ -1,0 +1,57 @@
+"""How far apart two numbers or moments may be and still count as the same."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from ...model.problems import ChainsheetError
+from ...values.kinds import NUMERIC, TEMPORAL, kind_of
+from .keys import Key
+
+_TYPED = re.compile(r"(?:±|\+/?-)? ?(\d*\.?\d+) ?(%|day|hour|minute|second)?s?", re.IGNORECASE)
+_SECONDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+_MICROSECONDS = 1_000_000
+_ROUNDING_NOISE = 1e-15
+
+
+def measure(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """A number to subtract: microseconds for dates and times."""
+    if dtype in (pl.Date, pl.Datetime):
+        value = value.dt.epoch("us")
+    elif dtype in (pl.Time, pl.Duration):
+        value = value.cast(pl.Duration("us")).dt.total_microseconds()
+    return value.cast(pl.Float64)
+
+
+def expect_measurable(key: Key, setting: str) -> None:
+    if kind_of(key.dtype) not in NUMERIC | TEMPORAL:
+        raise ChainsheetError(
+            f"[{key.left}] is {kind_of(key.dtype)}, and only numbers, dates and times can be near each other. "
+            "Convert it first, or use Fuzzy match for text.",
+            setting=setting,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Tolerance:
+    amount: float = 0.0
+    share: float = 0.0
+
+    @classmethod
+    def parse(cls, text: str, key: Key, setting: str) -> "Tolerance":
+        expect_measurable(key, setting)
+        typed = _TYPED.fullmatch(text.strip())
+        unit = (typed[2] or "").lower() if typed else ""
+        if typed and kind_of(key.dtype) in NUMERIC and unit in ("", "%"):
+            number = float(typed[1])
+            return cls(share=number / 100 + _ROUNDING_NOISE) if unit else cls(number, _ROUNDING_NOISE)
+        # A percentage of no moment makes sense, and the same goes for hours of a number.
+        if typed and kind_of(key.dtype) in TEMPORAL and unit != "%":
+            return cls(float(typed[1]) * _SECONDS[unit or "day"] * _MICROSECONDS)
+        examples = "0.05 or 2%" if kind_of(key.dtype) in NUMERIC else "3 days or 15 minutes"
+        raise ChainsheetError(f"'{text}' is no tolerance for [{key.left}]. Type one like {examples}.", setting=setting)
+
+    def around(self, measured: pl.Expr) -> pl.Expr:
+        """The greatest distance allowed from this value. 100.01 is within 0.01 of 100, despite rounding."""
+        return measured.abs() * self.share + self.amount * (1 + _ROUNDING_NOISE)
