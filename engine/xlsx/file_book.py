@@ -1,23 +1,46 @@
 """The Book that is a file on disk."""
 
+import io
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..model.book import NamedArea
+from ..model.book import NamedArea, Saved
 from ..model.cells import Area, Grid
+from ..model.changes import Change
+from ..model.problems import ChainsheetError, Refused
+from ..values.publishing import Publication, explaining_write_faults
+from .in_use import why_in_use
 from .package import Package
 from .reading import CellReader
+from .rules import USE_A_COPY
 from .workbook import Workbook
+
+if TYPE_CHECKING:
+    from .batch import Batch
 
 
 class FileBook:
     """Reads see the file as it was when opened or last saved. With `output`, saves go there instead."""
 
-    live = False
-
     def __init__(self, path: Path, output: Path | None = None) -> None:
-        self.path = Path(path).absolute()
-        self._workbook = Workbook(Package(self.path))
-        self._reader = CellReader(self._workbook)
+        self._path = Path(path).absolute()
+        self._open(Package(self._path))
+        is_copy = output is not None and Path(output).resolve() != self._path.resolve()
+        self._target = Path(output).absolute() if output and is_copy else self._path
+        self._heeds_protection = not is_copy
+        self._was_in_use = bool(self._why_in_use())
+        if self._target.suffix.lower() != self._path.suffix.lower():
+            raise Refused(f"Excel would not open the copy {self._target.name}. End its name with {self._path.suffix}.")
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def live(self) -> bool:
+        return False
 
     def sheet_names(self) -> list[str]:
         return [sheet.name for sheet in self._workbook.worksheets()]
@@ -30,4 +53,76 @@ class FileBook:
 
     def data_file(self, sheet: str) -> Path:
         self._workbook.worksheet(sheet)
-        return self._workbook.package.path
+        return self._package.path
+
+    def check(self, changes: Sequence[Change]) -> None:
+        if reason := self._why_in_use():
+            raise Refused(f"{reason} Close it, or run from the ribbon, {USE_A_COPY}")
+        self._was_in_use = False
+        try:
+            Publication(self._target).discard()
+        except ChainsheetError as error:
+            raise Refused(f"{error.message} To write a copy, use --output.") from error
+        self._drafted(changes)
+
+    def apply(self, changes: Sequence[Change]) -> Saved:
+        if self._was_in_use:
+            self.check([])
+        if not changes and self._target == self._package.path:
+            return Saved(self._target)
+        batch, content = self._drafted(changes), io.BytesIO()
+        batch.finished().write(content)
+        if not self._publish(content.getvalue()):
+            name, self._target = self._target.name, self._free_copy()
+            self._publish(content.getvalue())
+            batch.notes.insert(
+                0, f"{name} was changed or opened meanwhile, so it was left alone. The results are in {self._target}."
+            )
+        self._open(Package(self._target, content.getvalue()))
+        return Saved(self._target, " ".join(dict.fromkeys(batch.notes)))
+
+    def _open(self, package: Package) -> None:
+        self._package, self._workbook = package, Workbook(package)
+        self._reader = CellReader(self._workbook)
+
+    def _drafted(self, changes: Sequence[Change]) -> "Batch":
+        from .applying import apply_changes
+        from .batch import Batch
+
+        batch = Batch(self._package, self._heeds_protection)
+        if signatures := batch.draft.related("", "origin"):
+            if self._heeds_protection:
+                raise Refused(
+                    f"{self._path.name} is signed, and any change would void that. Remove the signature, {USE_A_COPY}"
+                )
+            batch.draft.drop_related(signatures[0], "signature")
+            batch.draft.drop_related("", "origin")
+            batch.notes.append(f"The copy {self._target.name} does not carry the workbook's digital signature.")
+        apply_changes(batch, changes)
+        return batch
+
+    def _publish(self, content: bytes) -> bool:
+        """Save, unless that would overwrite what somebody else has done or is doing."""
+        publication = Publication(self._target)
+        try:
+            with explaining_write_faults(self._target):
+                publication.temporary.write_bytes(content)
+            if self._why_in_use() or self._changed_on_disk():
+                return False
+            publication.publish()
+            return True
+        finally:
+            publication.discard()
+
+    def _why_in_use(self) -> str | None:
+        return why_in_use(self._target) or why_in_use(self._target.resolve())
+
+    def _changed_on_disk(self) -> bool:
+        try:
+            return self._target == self._package.path and self._target.read_bytes() != self._package.content
+        except OSError:
+            return True
+
+    def _free_copy(self) -> Path:
+        stems = (f"{self._target.stem} (results{f' {number}' * (number > 1)})" for number in count(1))
+        return next(copy for copy in map(self._target.with_stem, stems) if not copy.exists())

@@ -12,7 +12,7 @@ DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 _ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}[_\x00-\x1f])")
 
 
 def parse(data: bytes) -> Element:
@@ -89,7 +89,7 @@ def escape_text(text: str) -> str:
 
 
 def escape_attribute(text: str) -> str:
-    return escape_text(text).replace("\n", "_x000a_").replace("\t", "_x0009_")
+    return re.sub("[\t\n\r]", lambda found: f"_x{ord(found[0]):04x}_", escape_text(text))
 
 
 def unescape_text(text: str) -> str:

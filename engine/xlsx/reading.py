@@ -52,10 +52,11 @@ class CellReader:
                 for column, cell in numbered_cells(row):
                     if not len(cell):
                         continue
-                    formula = _formula(cell, number, column, shared)
+                    text = formula_text(cell, number, column, shared)
                     if area.contains(number, column):
                         number_format = self._formats.get(cell.get("s", "0"), "General")
                         value = self.value(cell, number_format)
+                        formula = "=" + _FUNCTION_PREFIX.sub(r"\1", unescape_text(text)) if text else None
                         if formula or value not in (None, ""):
                             rows.setdefault(number, {})[column] = Cell(value, formula, number_format)
         return Grid(entry.name, dict(sorted(rows.items())))
@@ -108,17 +109,18 @@ def _rows(chunks: Iterable[bytes]) -> Iterator[Element]:
     parser.close()
 
 
-def _formula(cell: Element, row: int, column: int, shared: dict[str, tuple[str, int, int]]) -> str | None:
+def formula_text(cell: Element, row: int, column: int, shared: dict[str, tuple[str, int, int]]) -> str:
+    """A cell's formula as stored, or "". `shared` gathers the shared formulas of the cells before it."""
     formula = cell.find("{*}f")
     if formula is None:
-        return None
+        return ""
     text = formula.text or ""
     if formula.get("t") == "shared":
         if text:
             shared[formula.get("si", "")] = (text, row, column)
         elif first := shared.get(formula.get("si", "")):
             text = copied(first[0], row - first[1], column - first[2])
-    return "=" + _FUNCTION_PREFIX.sub(r"\1", unescape_text(text)) if text else None
+    return text
 
 
 def _iso_value(text: str, number_format: str) -> date | datetime | time:

@@ -46,6 +46,12 @@ BUILT_IN_FORMATS = {
     48: "##0.0E+0",
     49: "@",
 }
+USUAL_FORMATS: dict[Showing, str] = {
+    "date": "yyyy-mm-dd",
+    "datetime": "yyyy-mm-dd hh:mm:ss",
+    "time": "hh:mm:ss",
+    "duration": "[h]:mm:ss",
+}
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?!h+\]|m+\]|s+\])[^\]]*\]|general|am/pm|a/p')
 _DAY = timedelta(days=1)
@@ -97,3 +103,19 @@ def to_serial(value: Temporal, date1904: bool) -> float | None:
         return (datetime.combine(date.min, value, None) - datetime.min) / _DAY
     moment = value.replace(tzinfo=None) if isinstance(value, datetime) else datetime.combine(value, time.min)
     return (moment - epoch(date1904)) / _DAY if moment.date() >= first_day(date1904) else None
+
+
+def usual_format(value: Temporal) -> str:
+    if isinstance(value, datetime):
+        return USUAL_FORMATS["datetime"]
+    if isinstance(value, date):
+        return USUAL_FORMATS["date"]
+    return USUAL_FORMATS["time" if isinstance(value, time) else "duration"]
+
+
+def suits(number_format: str, usual: str) -> bool:
+    """Whether a cell's format can stay for values whose own format is `usual`, without misleading."""
+    if number_format in ("General", "@"):
+        return number_format == usual
+    shown = {showing(number_format), showing(usual)}
+    return len(shown) == 1 or shown in ({"date", "datetime"}, {"time", "duration"})

@@ -1,0 +1,41 @@
+"""From a batch of changes to the draft of a workbook that has them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..model import changes
+from . import cell_changes, cell_rules, pictures, row_changes, sheet_changes
+from .batch import Batch
+
+
+def _write_table(batch: Batch, change: changes.WriteTable) -> None:
+    # Only this change needs polars, which is slow to import.
+    from .table_writing import write_table
+
+    write_table(batch, change)
+
+
+_HANDLERS: dict[type, Callable[[Batch, Any], None]] = {
+    changes.AddSheet: sheet_changes.add_sheet,
+    changes.ClearSheet: sheet_changes.clear_sheet,
+    changes.SetCells: cell_changes.set_cells,
+    changes.StyleCells: cell_changes.style_cells,
+    changes.InsertRows: row_changes.insert_rows,
+    changes.DeleteRows: row_changes.delete_rows,
+    changes.MoveRows: row_changes.move_rows,
+    changes.SetLinks: cell_changes.set_links,
+    changes.SetValidation: cell_rules.set_validation,
+    changes.SetHighlights: cell_rules.set_highlights,
+    changes.SetColumns: sheet_changes.set_columns,
+    changes.OutlineRows: sheet_changes.outline_rows,
+    changes.FreezeRows: sheet_changes.freeze_rows,
+    changes.SetFilter: sheet_changes.set_filter,
+    changes.DefineName: sheet_changes.define_name,
+    changes.PlacePicture: pictures.place_picture,
+    changes.WriteTable: _write_table,
+}
+
+
+def apply_changes(batch: Batch, wanted: Sequence[changes.Change]) -> None:
+    for change in wanted:
+        _HANDLERS[type(change)](batch, change)

@@ -1,0 +1,43 @@
+"""Whether Excel or LibreOffice has a workbook open. Both leave a mark beside it, which outlives a crash."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def why_in_use(path: Path) -> str | None:
+    """A sentence on who has the workbook open, or None if nobody has."""
+    excel, libreoffice = path.with_name(f"~${path.name}"), path.with_name(f".~lock.{path.name}#")
+    if libreoffice.exists() and not _left_by_a_crash(libreoffice):
+        return f"{path.name} is open in LibreOffice (if it is not, delete {libreoffice.name} beside it)."
+    if sys.platform == "win32":
+        # Here Excel holds the file itself, also over a network, so its mark proves nothing more.
+        return f"{path.name} is open in Excel or another program." if _is_held(path) else None
+    if excel.exists():
+        return f"{path.name} is open in Excel (if it is not, delete {excel.name} beside it)."
+    return None
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        path.open("rb+").close()
+    except PermissionError:
+        return os.access(path, os.W_OK)
+    except OSError:
+        pass
+    return False
+
+
+def _left_by_a_crash(mark: Path) -> bool:
+    """The mark names its machine. If that is this one, and LibreOffice is not running, it is stale."""
+    import socket
+
+    import psutil
+
+    try:
+        fields = mark.read_text(encoding="utf-8", errors="replace").lower().split(",")
+    except OSError:
+        return False
+    if len(fields) < 5 or fields[2].partition(".")[0] != socket.gethostname().lower().partition(".")[0]:
+        return False
+    return not any("soffice" in (process.info["name"] or "") for process in psutil.process_iter(["name"]))
