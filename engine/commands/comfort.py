@@ -8,7 +8,7 @@ from .editing import Edited, TidyChains, apply_edit
 
 def tidy(book: Book, chain: str | None = None) -> Edited:
     """Give one chain, or all, the columns, dropdowns and colours of a new one."""
-    return apply_edit(book, TidyChains(chain))
+    return apply_edit(book, TidyChains([chain] if chain else []))
 
 
 def write_actions_sheet(book: Book) -> Saved:

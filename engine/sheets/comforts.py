@@ -2,11 +2,11 @@
 
 from ..model.cells import Area, Grid, column_letters
 from ..model.chain import Chain, Header
-from ..model.changes import Change, FreezeRows, SetColumns, SetHighlights, SetValidation, Style, StyleCells
+from ..model.changes import Change, SetColumns, SetHighlights, SetValidation, Style, StyleCells
 from ..model.limits import EXCEL_ROWS
 from . import look
 from .dropdowns import action_row, dropdowns
-from .layout import CHAIN_WIDTHS, as_text, whole_column
+from .layout import CHAIN_WIDTHS, as_text, description_look, frozen, whole_column
 from .marks import COLOURS
 
 _FOLDED = (Header.TIME, Header.COLOUR)
@@ -52,23 +52,13 @@ def comforts(chain: Chain, grid: Grid) -> list[Change]:
         StyleCells(
             sheet, [Area(header_row, min(grid.rows[header_row]), header_row, max(grid.rows[header_row]))], look.HEADER
         ),
-        FreezeRows(sheet, header_row if header_row <= 8 else 0),
+        frozen(sheet, header_row),
         *_highlights(chain),
         *dropdowns(chain),
     ]
     return changes + [
         SetValidation(sheet, [Area.of_cell(header_row, columns[header])], None, header.value, tip)
         for header, tip in _HEADER_TIPS.items()
-    ]
-
-
-def description_look(sheet: str, top: int, bottom: int, width: int) -> list[Change]:
-    """The first line is the title."""
-    return [
-        StyleCells(
-            sheet, [Area(top, 1, bottom, width)], Style(wrap=False, bold=False, size=11, colour=look.MUTED, fill="")
-        ),
-        *[StyleCells(sheet, [Area(1, 1, 1, width)], Style(bold=True, size=13, colour=look.BRAND))] * (top == 1),
     ]
 
 

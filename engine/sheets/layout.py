@@ -72,11 +72,31 @@ def as_text(grid: Grid, column: int) -> list[Change]:
     ]
 
 
-def listing_look(grid: Grid) -> list[Change]:
-    """For `ETL Parameters` and `ETL Tests` as `listing_cells` lays them out."""
-    sheet, last = grid.sheet, grid.last_column
+def listing_look(grid: Grid, header_row: int = 1) -> list[Change]:
+    """For `ETL Parameters` and `ETL Tests`."""
+    sheet, last = grid.sheet, max(grid.last_column, 1)
     changes: list[Change] = [StyleCells(sheet, [Area(1, 1, EXCEL_ROWS, last)], Style(vertical="top", wrap=True))]
-    for column, cell in grid.rows[1].items():
+    for column, cell in grid.rows.get(header_row, {}).items():
         changes.append(SetColumns(sheet, column, column, width=_LISTING_WIDTHS.get(str(cell.value), 18)))
         changes += as_text(grid, column) if cell.value in _TYPED_AS_TEXT else []
-    return [*changes, StyleCells(sheet, [Area(1, 1, 1, last)], look.HEADER), FreezeRows(sheet, 1)]
+    changes += description_look(sheet, 1, header_row - 1, last) if header_row > 1 else []
+    return [
+        *changes,
+        StyleCells(sheet, [Area(header_row, 1, header_row, last)], look.HEADER),
+        frozen(sheet, header_row),
+    ]
+
+
+def frozen(sheet: str, header_row: int) -> Change:
+    """A header far down would leave no room to scroll."""
+    return FreezeRows(sheet, header_row if header_row <= 8 else 0)
+
+
+def description_look(sheet: str, top: int, bottom: int, width: int) -> list[Change]:
+    """The first line is the title."""
+    return [
+        StyleCells(
+            sheet, [Area(top, 1, bottom, width)], Style(wrap=False, bold=False, size=11, colour=look.MUTED, fill="")
+        ),
+        *[StyleCells(sheet, [Area(1, 1, 1, width)], Style(bold=True, size=13, colour=look.BRAND))] * (top == 1),
+    ]

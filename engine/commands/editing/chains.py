@@ -1,5 +1,6 @@
 """Edits of a whole chain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -10,8 +11,8 @@ from ...model.changes import AddSheet, DeleteRows, InsertRows, Position, SetCell
 from ...model.names import find, plural
 from ...model.problems import Refused
 from ...sheets.actions_sheet import actions_sheet
-from ...sheets.comforts import comforts, description_look
-from ...sheets.layout import CHAIN_TAB, CHAIN_WIDTHS, chain_cells
+from ...sheets.comforts import comforts
+from ...sheets.layout import CHAIN_TAB, CHAIN_WIDTHS, chain_cells, description_look
 from ...sheets.reading import read_definitions
 from .edit import Edit, Edited
 from .editor import ChainEditor
@@ -89,12 +90,12 @@ def _describe(editor: ChainEditor, lines: list[str]) -> None:
 class TidyChains(Edit):
     """Give chains every column, dropdowns, tips and colours. No step changes."""
 
-    chain: str | None = None
-    """None tidies them all."""
+    chains: Sequence[str] = ()
+    """By default, all."""
 
     def perform(self, draft: Book) -> Edited:
         definitions = read_definitions(draft)
-        sheets = [self.chain] if self.chain else [chain.sheet for chain in definitions.chains.values()]
+        sheets = self.chains or [chain.sheet for chain in definitions.chains.values()]
         if not sheets:
             raise Refused(f"this workbook has no chain. Add a sheet named '{CHAIN_PREFIX}…' with an Action header.")
         editors = [ChainEditor(draft, sheet) for sheet in sheets]

@@ -14,7 +14,7 @@ from ...model.problems import Refused
 from ...sheets.comforts import new_rows_look
 from ...sheets.reading import read_chain, read_definitions
 from .edit import Edited, StepRef, StepRefs
-from .mentions import mentions, rewritten, stood_in_for
+from .mentions import mentions, rewritten, stand_ins
 from .overlay import RowChange, row_after
 from .snapshot import is_chain_sheet, writing
 
@@ -175,7 +175,7 @@ class ChainEditor:
     def names_in_use(self) -> set[str]:
         """The folded names that steps and tests referred to at the start."""
         names = [name for step in self.before.steps for name in mentions(self.before, step)]
-        names += [name for test in self.tests() for name in stood_in_for(test.input.text)]
+        names += [name for test in self.tests() for name in stand_ins(test.input.text)]
         return set(map(fold, names))
 
     def keep_default_names(self) -> None:

@@ -100,18 +100,18 @@ def _in_template(text: str, namer: Namer, chain: Chain) -> str:
     return _FACT.sub(fact, text)
 
 
-def stood_in_for(test_input: str) -> list[str]:
-    """The names of the steps whose rows a test's input supplies."""
+def stand_ins(test_input: str) -> dict[str, object]:
+    """The rows, or the range's name, that a test's input supplies for each step."""
     try:
         given = json.loads(test_input)
     except (ValueError, RecursionError):
-        return []
+        return {}
     steps = given.get("$steps") if isinstance(given, dict) else None
-    return list(steps) if isinstance(steps, dict) else []
+    return steps if isinstance(steps, dict) else {}
 
 
 def in_test_input(text: str, namer: Namer) -> str:
-    old = stood_in_for(text)
+    old = list(stand_ins(text))
     if (names := list(map(namer, old))) == old:
         return text
     # Only the names are spliced in: writing the JSON afresh would change its layout and its long decimals.

@@ -1,0 +1,61 @@
+"""A workbook's definitions as text, for review and for version control."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..model.book import Book
+from ..model.cells import Grid
+from ..model.chain import PARAMETERS_SHEET, TESTS_SHEET, Definitions
+from ..model.names import find, fold
+from ..model.problems import Refused
+from ..sheets.exported import FIRST_LINE, Exported, ExportedRange, ExportedSheet, to_text
+from ..sheets.headed import HeadedGrid
+from ..sheets.reading import PARAMETER_HEADERS, TEST_HEADERS, read_definitions
+from ..values.publishing import explaining_write_faults, publishing
+from .editing.mentions import stand_ins
+from .editing.snapshot import typed_cells
+
+
+def export(book: Book) -> str:
+    """Chains, parameters, tests and the ranges that tests name. Nothing that a run fills in, and no data."""
+    definitions = read_definitions(book)
+    if not definitions.chains:
+        raise Refused(f"{book.path.name} has no chain, so there is nothing to export. Add one with chainsheet init.")
+    sheets = [
+        ExportedSheet(_typed(book.read_grid(chain.sheet)), chain.header_row) for chain in definitions.chains.values()
+    ]
+    for name, headers in ((PARAMETERS_SHEET, PARAMETER_HEADERS), (TESTS_SHEET, TEST_HEADERS)):
+        if (sheet := find(name, book.sheet_names())) and (
+            found := HeadedGrid.find(book.read_grid(sheet), headers[0], headers)
+        ):
+            sheets.append(ExportedSheet(found.grid, found.header_row))
+    return to_text(Exported(sheets, _ranges_of_tests(book, definitions)))
+
+
+def export_to(book: Book, path: Path) -> None:
+    """Only an earlier export is ever replaced."""
+    text = export(book)
+    with explaining_write_faults(path):
+        if path.exists() and path.stat().st_size and FIRST_LINE.encode() not in path.read_bytes()[:100]:
+            raise Refused(f"{path} is not an earlier export, so it was left alone. Choose another name.")
+    with publishing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def _typed(grid: Grid) -> Grid:
+    typed = typed_cells(grid)
+    rows = {row: {at: cell for at, cell in cells.items() if (row, at) in typed} for row, cells in grid.rows.items()}
+    return Grid(grid.sheet, {row: cells for row, cells in rows.items() if cells})
+
+
+def _ranges_of_tests(book: Book, definitions: Definitions) -> dict[str, ExportedRange]:
+    texts = [entry.text for test in definitions.tests for entry in (test.input, test.expected)]
+    names = {fold(name) for text in texts for name in (text, *stand_ins(text).values()) if isinstance(name, str)}
+    ranges = {}
+    for named in book.named_areas():
+        if fold(named.name) in names:
+            area = replace(named.area, bottom=named.area.bottom - named.has_totals)
+            grid = book.read_grid(named.sheet, area)
+            # A name for whole columns must not give a million lines.
+            ranges[named.name] = ExportedRange(grid, replace(area, bottom=max(grid.last_row, area.top)))
+    return ranges
