@@ -13,7 +13,7 @@ from ..model.home import config_folder
 from ..model.problems import Refused
 from ..model.touch import Place, Touch
 from .places import real_path, share_of, site_of
-from .secrets import hide_passwords, secret_key
+from .secrets import MASK, hide_passwords, secret_key
 
 SQLITE = "sqlite:///"
 """A SQLite file's touch is this and then its absolute path."""
@@ -38,7 +38,9 @@ class Need:
     """A secret's name, or the hash of the code."""
 
     def __str__(self) -> str:
-        words = _WORDS[self.kind].format(target=self.target, detail=self.detail)
+        target = self.target.replace(MASK, "(an address kept as a secret)", self.target.startswith(MASK))
+        words = _WORDS[self.kind].format(target=target, detail=self.detail)
+        words += " unencrypted" * (self.kind == "secret" and target.startswith("http://"))
         # A line break or a terminal's escape code in a target could disguise what is being asked.
         return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in words)
 
@@ -99,15 +101,17 @@ def needs_for(touch: Touch, folder: Path, temp_folder: Path, *, final: bool = Fa
             return share_needs(path) + ([Need("write", str(path.parent))] if outside else [])
         case Place.CODE if known(touch.target):
             path = real_path(touch.target)
-            return _code_needs(path, share_needs(path), touch.part if final else None)
+            return share_needs(path) + _code_needs(path, may_open=not share_needs(path))
         case Place.CHAIN if touch.part:
             return share_needs(real_path(touch.part))
     return []
 
 
-def _code_needs(path: Path, share: list[Need], _: str | None) -> list[Need]:
+def _code_needs(path: Path, *, may_open: bool) -> list[Need]:
+    if not may_open:
+        return [Need("code", str(path))]
     try:
-        return share or [Need("code", str(path), sha256(path.read_bytes()).hexdigest())]
+        return [Need("code", str(path), sha256(path.read_bytes()).hexdigest())]
     except OSError:
         return []
 
@@ -125,7 +129,7 @@ class Approvals:
         return [need for need in wanted if need not in granted]
 
     def require(self, needs: Iterable[Need]) -> None:
-        """Raise for what is missing, and keep it as `waiting`: only a run finds a host that is in the data."""
+        """Raise for what is missing, and keep it as `waiting`: only a run finds a host in the data."""
         if missing := self.missing(needs):
             self._save("waiting", missing)
             raise NeedsApproval(missing)
@@ -153,9 +157,7 @@ class Approvals:
     def _file(self, ending: str) -> Path:
         folder = config_folder() / "approvals"
         folder.mkdir(exist_ok=True)
-        path = (
-            real_path(self._workbook) if self._workbook.parent != Path() or self._workbook.exists() else None
-        )
+        path = real_path(self._workbook) if self._workbook.parent != Path() or self._workbook.exists() else None
         name = os.fsencode(os.path.normcase(path or self._workbook))
         return folder / f"{sha256(name).hexdigest()[:32]}.{ending}"
 

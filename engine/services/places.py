@@ -6,9 +6,7 @@ from pathlib import Path
 
 from ..model.problems import ChainsheetError
 
-_SHARE = re.compile(
-    r"(?:[\\/]{2}(?:[?.][\\/]UNC[\\/])?|\\\?\?\\UNC\\)([^\\/]+)[\\/]*([^\\/]*)", re.IGNORECASE
-)
+_SHARE = re.compile(r"(?:[\\/]{2}(?:[?.][\\/]UNC[\\/])?|\\\?\?\\UNC\\)([^\\/]+)[\\/]*([^\\/]*)", re.IGNORECASE)
 _LONG_DRIVE = re.compile(r"^\\\\\?\\(?=[A-Za-z]:)")
 _AUTHORITY = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*)://)?([^/?#]*)")
 _USUAL_PORTS = {"http": ":80", "https": ":443"}

@@ -4,6 +4,7 @@ import os
 import re
 from base64 import b64encode
 from functools import lru_cache
+from threading import Lock
 
 from ..model.problems import ChainsheetError, Unavailable
 
@@ -26,6 +27,8 @@ _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)(?!\d+(?:[/?#\s]|$))[^\s]{1,50
 _NAMED_PASSWORD = re.compile(r"(?i)((?:[?&;]|%3B)(?:password|passwd|pwd)(?:=|%3D))[^\s&;]+")
 
 _revealed: set[str] = set()
+_sent: dict[str, frozenset[str]] = {}
+_recording = Lock()
 
 
 def secret_key(name: str) -> str:
@@ -79,6 +82,21 @@ def revealed() -> frozenset[str]:
     return frozenset(_revealed)
 
 
+def secrets_within(text: str) -> frozenset[str]:
+    return frozenset(each for each in revealed() if re.search(pattern_of(frozenset([each])), text))
+
+
+def note_sent(site: str, text: str) -> None:
+    """Keep in mind which secrets a site has been given, since those are what it can echo."""
+    found = secrets_within(text)
+    with _recording:
+        _sent[site] = sent_to(site) | found
+
+
+def sent_to(site: str) -> frozenset[str]:
+    return _sent.get(site, frozenset())
+
+
 def redact(text: str) -> str:
     """The text without any revealed secret, plain or encoded, and without the password of any URL."""
     if secrets := revealed():
@@ -90,9 +108,9 @@ def hide_passwords(text: str) -> str:
     return _NAMED_PASSWORD.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)
 def pattern_of(secrets: frozenset[str]) -> str:
-    """A regular expression, for Python and polars alike, that finds these secrets however they are encoded."""
+    """A regular expression, for Python and polars alike, that finds these secrets in any encoding."""
     forms = []
     for secret in sorted(secrets, key=len, reverse=True):
         spelt = "".join(map(_spellings, secret))
@@ -119,10 +137,7 @@ def _spellings(character: str) -> str:
 def _base64_forms(secret: str) -> list[str]:
     """Alone, and at each of the three alignments that it can have inside longer text."""
     raw = secret.encode(errors="surrogateescape")
-    inside = [
-        b64encode(bytes(shift) + raw)[(shift * 4 + 2) // 3 : (shift + len(raw)) * 4 // 3]
-        for shift in range(3)
-    ]
+    inside = [b64encode(bytes(shift) + raw)[(shift * 4 + 2) // 3 : (shift + len(raw)) * 4 // 3] for shift in range(3)]
     return [form.decode() for form in (b64encode(raw), *inside) if len(form) >= _SHORT]
 
 

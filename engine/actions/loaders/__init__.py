@@ -1,0 +1,1 @@
+"""Extract, Transform, Load and Report: the four steps of a scheduled loader."""

@@ -1,0 +1,1 @@
+"""Mail: building a message, sending or drafting it, and the record of what has gone."""

@@ -1,0 +1,24 @@
+"""One mail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .addresses import parse_addresses
+
+
+@dataclass(frozen=True, slots=True)
+class Mail:
+    to: str
+    cc: str
+    bcc: str
+    subject: str
+    body: str
+    html: str
+    attachments: Sequence[Path]
+    key: str
+
+    @property
+    def recipients(self) -> list[str]:
+        lists = (self.to, self.cc, self.bcc)
+        return list(dict.fromkeys(address for text in lists for _, address in parse_addresses(text)))

@@ -1,0 +1,1 @@
+"""Databases, through SQLAlchemy and the bulk paths of its drivers."""

@@ -1,0 +1,167 @@
+"""Putting rows into a table: append, replace or upsert, all within the caller's one transaction."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+import sqlalchemy as sa
+
+from ...model.names import find, split_outside_brackets, suggest, unbracket
+from ...model.problems import ChainsheetError
+from ...values.hidden import column
+from .columns import storable
+from .database import BATCH_ROWS, Database
+
+Mode = Literal["append", "replace", "upsert"]
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    inserted: int
+    updated: int = 0
+    unchanged: int = 0
+    deleted: int = 0
+    created: bool = False
+
+
+def load_table(
+    database: Database,
+    name: str,
+    rows: pl.DataFrame,
+    mode: Mode,
+    keys: Sequence[str] = (),
+    batch_rows: int = BATCH_ROWS,
+) -> Loaded:
+    """A missing table is made, with `keys` as its primary key."""
+    table, created = table_for(database, name, rows, keys)
+    try:
+        names = _matched(rows.columns, table)
+        rows = _fitted(database, table, storable(rows).rename(names))
+        if mode == "upsert" and not created:
+            return _upsert(database, table, rows, [names[key] for key in keys], batch_rows)
+        deleted = database.connection.execute(table.delete()).rowcount if mode == "replace" else 0
+        _insert(database, table, rows, batch_rows)
+        return Loaded(rows.height, deleted=deleted, created=created)
+    except BaseException:
+        if created and not database.undoes_create:
+            with suppress(sa.exc.SQLAlchemyError):
+                database.connection.rollback()
+                table.drop(database.connection)
+        raise
+
+
+def table_for(database: Database, typed: str, rows: pl.DataFrame, keys: Sequence[str]) -> tuple[sa.Table, bool]:
+    """The table, and whether it had to be made."""
+    *schemas, name = (unbracket(part).strip('"`') for part in split_outside_brackets(typed, "."))
+    inspector = sa.inspect(database.connection)
+    schema = ".".join(schemas) or None
+    if schema:
+        known = inspector.get_schema_names()
+        if not (schema := find(schemas[-1], known)):
+            raise ChainsheetError(
+                f"the database has no schema {schemas[-1]}.{suggest(schemas[-1], known)} "
+                "If the dot is part of the table's name, put the name in [brackets].",
+                setting="table",
+            )
+    metadata = sa.MetaData(schema=schema)
+    if found := find(name, [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]):
+        return sa.Table(found, metadata, autoload_with=database.connection, resolve_fks=False), False
+    columns = (
+        sa.Column(
+            values.name,
+            database.column_type(values, len(keys) if values.name in keys else 0),
+            autoincrement=False,
+        )
+        for values in rows
+    )
+    table = sa.Table(database.new_table_name(name), metadata, *columns, sa.PrimaryKeyConstraint(*keys))
+    table.create(database.connection)
+    return table, True
+
+
+def _matched(names: Sequence[str], table: sa.Table) -> dict[str, str]:
+    known = table.c.keys()
+    matched = {}
+    for name in names:
+        found = find(name, known)
+        if not found or (found != name and found in names):
+            raise ChainsheetError(
+                f"the table {table.name} has no column [{name}].{suggest(name, known, '[{}]')} "
+                "Rename or drop the column before this step."
+            )
+        matched[name] = found
+    return matched
+
+
+def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """Databases round numbers and drop times of day without a word, so that is refused here."""
+    database.check_target(table, rows)
+    changed = []
+    for name, dtype in rows.schema.items():
+        target, values = table.c[name].type, column(name)
+        places = database.places(target)
+        if places is not None and (dtype.is_float() or dtype.is_decimal()):
+            rounded = values.round(places)
+            # A number's last binary digits are noise, as they are in Excel.
+            lost = (values - rounded).abs() > values.abs() * 1e-15 if dtype.is_float() else values != rounded
+            fix = f"keeps {places} decimal places. Round it first"
+            if isinstance(target, sa.Integer):
+                changed.append(rounded.cast(pl.Int128, strict=False))
+                lost |= values.is_not_null() & changed[-1].is_null()
+        elif dtype == pl.Datetime and isinstance(target, sa.Date):
+            lost, fix = values != values.dt.truncate("1d"), "keeps only the date. Convert it to a date first"
+            changed.append(values.dt.date())
+        elif dtype == pl.String and not isinstance(target, sa.String | sa.types.NullType):
+            if isinstance(target, sa.Date | sa.DateTime):
+                # The server would take 03/04/2025 by its own habit.
+                lost = ~values.str.contains(r"^(\d{4}-\d\d-\d\d|-?infinity$|$)")
+                fix = "holds dates. Convert it to a date first"
+            elif places is not None:
+                lost = values.str.contains(rf"\.\d{{{places}}}0*[1-9]")
+                fix = f"keeps {places} decimal places. Convert and round it first"
+            else:
+                continue
+        else:
+            if dtype == pl.Boolean and isinstance(target, sa.Integer):
+                changed.append(values.cast(pl.Int64))
+            continue
+        if len(bad := rows.select(values.filter(lost).head(1)).to_series()):
+            raise ChainsheetError(f"[{name}] holds {bad[0]}, but that column of {table.name} {fix}.")
+    return rows.with_columns(changed)
+
+
+def _insert(database: Database, table: sa.Table, rows: pl.DataFrame, batch_rows: int) -> None:
+    for batch in rows.iter_slices(batch_rows):
+        database.caller.tick()
+        database.insert(table, batch)
+
+
+def _upsert(database: Database, table: sa.Table, rows: pl.DataFrame, keys: Sequence[str], batch_rows: int) -> Loaded:
+    """Through a staging table, so that the key needs no constraint and equal rows are left untouched."""
+    run = database.connection.execute
+    staging = database.staging_table(table, rows.columns, keys)
+    _insert(database, staging, rows, batch_rows)
+    database.staged(staging)
+    key = [staging.c[name] for name in keys]
+    as_text = [sa.cast(part, sa.Text) for part in key]
+    if twice := run(sa.select(*as_text).group_by(*key).having(sa.func.count() > 1).limit(1)).first():
+        raise ChainsheetError(
+            f"to the table {table.name}, several of these rows have the key {', '.join(twice)}: it may "
+            "ignore letter case, spaces or leading zeros. Keep one row for each key.",
+            setting="key",
+        )
+    same_key = sa.and_(*(table.c[name] == staging.c[name] for name in keys))
+    updated = 0
+    if others := [name for name in rows.columns if name not in keys]:
+        # A flat list, as SQLite limits how deep a run of ORs may be.
+        changed = sa.case(*((database.differs(table.c[name], staging.c[name]), 1) for name in others)) == 1
+        new_values = {table.c[name]: staging.c[name] for name in others}
+        updated = run(table.update().where(same_key, changed).values(new_values)).rowcount
+    new = sa.select(staging).outerjoin(table, same_key).where(table.c[keys[0]].is_(None))
+    insert = table.insert().from_select(rows.columns, new, include_defaults=False)
+    inserted = run(insert.execution_options(preserve_rowcount=True)).rowcount
+    if not database.temporary:
+        staging.drop(database.connection)
+    return Loaded(inserted, updated, max(rows.height - inserted - updated, 0))

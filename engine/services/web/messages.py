@@ -1,0 +1,73 @@
+"""What is sent to a site and what comes back."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..secrets import redact, remember
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    """OAuth2 client credentials (RFC 6749, section 4.4)."""
+
+    address: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    scope: str = ""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Request:
+    method: str
+    address: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
+    grant: Grant | None = None
+    repeatable: bool = True
+    """Whether doing it twice is harmless."""
+    reads: bool = True
+    """Whether it is sent for the sake of the reply, so that any redirect is worth following."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Reply:
+    address: str
+    """Where it came from in the end."""
+    status: int
+    reason: str
+    headers: Mapping[str, str]
+    """By names in any letter case."""
+    body: bytes
+    next_link: str = ""
+    """From the Link header."""
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+
+    @property
+    def charset(self) -> str | None:
+        _, _, after = self.headers.get("Content-Type", "").lower().partition("charset=")
+        return after.partition(";")[0].strip("\"' ") or None
+
+    def text(self, longest: int | None = None) -> str:
+        try:
+            return self.body[:longest].decode(self.charset or "utf-8", "replace")
+        except LookupError:
+            return self.body[:longest].decode(errors="replace")
+
+    def complaint(self) -> str:
+        """The status and the start of the site's own words, which are cut only once secrets are hidden."""
+        said = "" if "html" in self.media_type else " ".join(redact(self.text(20_000)).split())[:200]
+        return redact(f"{self.status} {self.reason}".strip()) + (f" ({said})" if said else "")
+
+
+def basic_login(user: str, password: str) -> str:
+    encoded = b64encode(f"{user}:{password}".encode()).decode()
+    remember(encoded)
+    return f"Basic {encoded}"

@@ -1,0 +1,119 @@
+"""One exchange with a site: no redirects, no second try, and no credentials but those given."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from ...model import limits
+from ...model.problems import ChainsheetError, Unavailable
+from ..places import site_of
+from ..secrets import redact
+from ..waiting import Caller, InDoubt, Passing, abandoned_on_cancel
+from .messages import Reply, Request
+
+TIMEOUTS_IN_ALL = 30
+"""A reply that keeps trickling is given up after this many time-outs' worth."""
+_CHUNK_BYTES = 256 * 1024
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """requests would otherwise read a redirect's whole body, however large."""
+
+
+@dataclass(slots=True)
+class Transport:
+    caller: Caller
+    timeout: float
+    certificate: Path | None
+    connections: HTTPAdapter
+    _sessions: dict[str, _Session] = field(default_factory=dict)
+    """One for each site, since cookies do not tell one port from another."""
+
+    def exchange(self, request: Request) -> Reply:
+        site = redact(site_of(request.address))
+        try:
+            return abandoned_on_cancel(lambda: self._exchange(request), self.caller)
+        except (requests.ConnectionError, requests.Timeout, urllib3.exceptions.HTTPError, TimeoutError) as error:
+            causes = list(_causes(error))
+        except (requests.RequestException, UnicodeError, ValueError):
+            raise ChainsheetError(f"{redact(request.address)} is not a valid address. Correct it.") from None
+        if untrusted := next((each for each in causes if hasattr(each, "verify_message")), None):
+            raise Unavailable(
+                f"the certificate of {site} cannot be trusted: {untrusted.verify_message.rstrip('.')}. "
+                "If your company issued it, name the issuer's file in the setting certificate."
+            )
+        # NewConnectionError is a kind of ConnectTimeoutError. After either, nothing was sent.
+        if any(isinstance(each, urllib3.exceptions.ConnectTimeoutError) for each in causes):
+            why = next((each.strerror for each in causes if getattr(each, "strerror", None)), "timed out")
+            raise Passing(f"{site} cannot be reached ({why}). Check the address and the network.")
+        if any(isinstance(each, TimeoutError | urllib3.exceptions.ReadTimeoutError) for each in causes):
+            fault, fix = f"{site} did not answer in time", f"Raise timeout above {self.timeout:g} seconds."
+        else:
+            fault, fix = f"the reply from {site} was cut off or damaged", "Try again later."
+        if request.repeatable:
+            raise Passing(f"{fault}. {fix}")
+        raise InDoubt(f"{fault}, so the request may have taken effect. Check there before you send it again.")
+
+    def _exchange(self, request: Request) -> Reply:
+        session = self._sessions.get(site_of(request.address))
+        if session is None:
+            session = self._sessions[site_of(request.address)] = _Session()
+            session.headers["User-Agent"] = "Chainsheet"
+            session.mount("http://", self.connections)
+            session.mount("https://", self.connections)
+        with session.request(
+            request.method,
+            request.address,
+            headers={name: value.encode() for name, value in request.headers.items()},
+            data=request.body,
+            # With no `auth`, requests would add a password from the user's .netrc.
+            auth=lambda prepared: prepared,
+            timeout=self.timeout,
+            allow_redirects=False,
+            stream=True,
+            verify=str(self.certificate) if self.certificate else True,
+        ) as response:
+            links = requests.utils.parse_header_links(response.headers.get("Link", ""))
+            following = (link["url"] for link in links if "next" in link.get("rel", "").lower().split())
+            return Reply(
+                request.address,
+                response.status_code,
+                response.reason or "",
+                response.headers,
+                self._body(response),
+                next(following, ""),
+            )
+
+    def _body(self, response: requests.Response) -> bytes:
+        deadline = time.monotonic() + self.timeout * TIMEOUTS_IN_ALL
+        chunks, size = [], 0
+        refuse_beyond_limit(response.raw.length_remaining or 0)
+        while chunk := response.raw.read1(_CHUNK_BYTES, decode_content=True):
+            self.caller.tick()
+            chunks.append(chunk)
+            size += len(chunk)
+            refuse_beyond_limit(size)
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        return b"".join(chunks)
+
+
+def refuse_beyond_limit(size: int) -> None:
+    if size > limits.RESPONSE_BYTES:
+        raise ChainsheetError(
+            f"the site sends more than {limits.RESPONSE_BYTES / 1024**2:,.0f} MB. "
+            "Ask for less at a time, or download the file and use Read file."
+        )
+
+
+def _causes(error: BaseException | None) -> Iterator[Any]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
