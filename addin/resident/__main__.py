@@ -17,6 +17,10 @@ def main(stamp: str) -> None:
     except Timeout:
         return
     with lock:
+        if sys.platform in ("win32", "darwin"):
+            from ..live.finder import look_in_excel
+
+            look_in_excel()
         server = Server(stamp)
         write_contact(server.contact)
         try:

@@ -31,6 +31,12 @@ def create_app(desk: Desk, contact: Contact) -> Flask:
     def add_book() -> ResponseReturnValue:
         return {"address": panel_page(contact, desk.add_file(Path(request.get_json()["path"])))}
 
+    @app.post("/click")
+    def click() -> ResponseReturnValue:
+        from ..buttons.dispatch import handle_click
+
+        return handle_click(desk, contact, request.get_json()["click"])
+
     @app.errorhandler(ChainsheetError)
     def explain(error: ChainsheetError) -> ResponseReturnValue:
         return {"error": str(error)}, 409 if isinstance(error, Busy) else 400

@@ -44,7 +44,8 @@ def guard(app: Flask, desk: Desk, contact: Contact) -> None:
 
     @app.after_request
     def add_headers(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         if has_token():
             response.headers[PROOF_HEADER] = contact.proof
         return response

@@ -1,0 +1,1 @@
+"""What each control of the ribbon does: it calls an engine command, and shows the outcome."""

@@ -1,0 +1,136 @@
+"""The Run group."""
+
+from collections.abc import Sequence
+
+from ...engine.commands.options import Options
+from ...engine.commands.preview import preview
+from ...engine.commands.run import run
+from ...engine.commands.validate import validate
+from ...engine.model.chain import PARAMETERS_SHEET, PREVIEW_SHEET, PROBLEMS_SHEET, TESTS_SHEET, Step
+from ...engine.model.links import ERROR_EXIT, Link, parse_links
+from ...engine.model.names import find, fold, plural, unbracket
+from ...engine.model.problems import Problem, Severity
+from ...engine.model.report import RunReport, Status
+from ...engine.services.approval import Approvals
+from ...engine.sheets.reading import is_chain_sheet, read_definitions
+from .approving import ask_approval
+from .press import Press
+from .screen import sentence
+from .testing import chosen_test
+
+_EXIT_CODES = {Status.FAILED: 1, Status.CANCELLED: 130}
+
+
+def validate_chain(press: Press) -> int:
+    validation = validate(press.book, press.chain_name, options=_options(press), save=True)
+    show_problems(press, validation.problems)
+    return 0 if validation.ok else 2
+
+
+def show_problems(press: Press, problems: Sequence[Problem]) -> None:
+    errors = [problem for problem in problems if problem.severity is Severity.ERROR]
+    faulty = [error.cell for error in errors if error.cell]
+    _mark(press, errors)
+    if faulty:
+        press.go_to(faulty[0])
+    counts = [(sum(problem.severity is severity for problem in problems), severity) for severity in Severity]
+    found = ", ".join(plural(count, severity) for count, severity in counts if count)
+    if errors:
+        press.screen.status(f"{found} in {PROBLEMS_SHEET}. {errors[0]}")
+    else:
+        press.screen.status(f"no errors; {found} in {PROBLEMS_SHEET}." if found else "no problems.")
+
+
+def run_chain(press: Press) -> int:
+    return _run(press)
+
+
+def run_to_step(press: Press) -> int:
+    return _run(press, to_step=press.steps[-1].name)
+
+
+def run_all(press: Press) -> int:
+    return _run(press, all_chains=True)
+
+
+def _run(press: Press, *, to_step: str | None = None, all_chains: bool = False) -> int:
+    name = None if all_chains else press.chain_name
+    options = Options(test=chosen_test(press, name), monitor=press.progress)
+    with press.progress.shown("Running", list(read_definitions(press.book).chains.values())):
+        report = run(press.book, [name] if name else [], all_chains=all_chains, to_step=to_step, options=options)
+    _mark(press, [])
+    _show_run(press, report, _using(options))
+    return _EXIT_CODES.get(report.status, 0)
+
+
+def _show_run(press: Press, report: RunReport, using: str) -> None:
+    rejected = sum(step.rejected for step in report.steps)
+    aside = f", {plural(rejected, 'bad row')}" if rejected else ""
+    press.screen.status(f"{', '.join(report.chains)}: {report.status} in {report.seconds:.1f} s{aside}.{using}")
+    if report.status is Status.FAILED:
+        failed = [step for step in report.steps if step.status is Status.FAILED]
+        if failed:
+            press.go_to(failed[0].cell)
+        refused = [need for need in Approvals(press.book.path).waiting() if str(need) in report.message]
+        # Only a run finds a host that is named in the data. It may have sent things, so it is not repeated.
+        if not refused:
+            press.screen.tell(f"The run failed.\n\n{sentence(report.message)}", fault=True)
+        elif ask_approval(press, refused):
+            press.screen.status("the run stopped for approval, which it now has. Run it again.")
+    if report.saved and report.saved.note:
+        press.screen.tell(report.saved.note)
+
+
+def preview_selection(press: Press) -> None:
+    _preview(press, _selected_link(press))
+
+
+def preview_exit(press: Press) -> None:
+    step = press.steps[0]
+    exits = validate(press.book, press.chain.name, options=_options(press)).exits
+    offered = exits.get((press.chain.name, step.name), (ERROR_EXIT,))
+    chosen = press.choose(f"Type the number or name of an exit of {step.name}.", offered)
+    if chosen is not None:
+        _preview(press, Link(step.name, chosen))
+
+
+def _preview(press: Press, link: Link | None) -> None:
+    options = _options(press)
+    with press.progress.shown("Previewing", []):
+        shown = preview(press.book, press.chain.name, link and str(link), save=True, options=options)
+    _mark(press, [])
+    press.screen.select(PREVIEW_SHEET)
+    partial = ", from a part of the input" if shown.partial else ""
+    press.screen.status(f"{shown.title}: {plural(shown.rows.height, 'row')}{partial}.{_using(options)}")
+
+
+def _selected_link(press: Press) -> Link | None:
+    """A From cell stands for its link, and a Switch's case for its exit. Outside the steps is the result."""
+    cursor = press.cursor
+    if not press.rows:
+        return None
+    step = press.steps[0]
+    if cursor == step.from_.cell and (links := parse_links(step.from_.text)) and press.chain.step(links[0].step):
+        return Link(links[0].step, links[0].exit)
+    return Link(step.name, _case_at(step, cursor.row))
+
+
+def _case_at(step: Step, row: int) -> str:
+    cases = (setting.name for setting in step.settings if setting.name_cell.row == row)
+    case = next(cases, "") if fold(step.action.text) == "switch" else ""
+    return unbracket(case) if case.startswith("[") else ""
+
+
+def _options(press: Press) -> Options:
+    return Options(test=chosen_test(press, press.chain_name), monitor=press.progress)
+
+
+def _using(options: Options) -> str:
+    return f" It used the test input '{options.test}'." if options.test else ""
+
+
+def _mark(press: Press, errors: Sequence[Problem]) -> None:
+    """Like ETL Problems, the marks speak only of the last check."""
+    names = press.book.sheet_names()
+    sheets = [name for name in names if is_chain_sheet(name) or find(name, (PARAMETERS_SHEET, TESTS_SHEET))]
+    press.screen.mark([error.cell for error in errors if error.cell], sheets)

@@ -1,0 +1,156 @@
+"""The Book that is open in Excel. Any thread may use it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any, TypeVar
+from unicodedata import normalize
+
+from ...engine.model.book import NamedArea, Saved
+from ...engine.model.cells import Area, Grid
+from ...engine.model.changes import Change, WriteTable
+from ...engine.model.problems import ChainsheetError
+from .changing import make_change
+from .faults import ExcelGone
+from .native import native
+from .reading import read_grid
+from .rehearsal import rehearse
+from .snapshot import copy_sheet, copy_workbook
+from .thread import on_excel_thread
+from .workbook import Workbook
+
+T = TypeVar("T")
+
+RESULT_PATIENCE_SECONDS = 60.0
+"""A run's results are worth waiting for the user to finish typing."""
+
+
+class LiveBook:
+    """It keeps none of Excel's objects between calls: held ones would keep a closed Excel in memory."""
+
+    live = True
+
+    def __init__(self, full_name: str, window: int = 0, note: str = "") -> None:
+        """With no window named, every Excel is searched for the workbook."""
+        self._full_name, self._window, self._note = full_name, window, note
+        self._copies: dict[str | None, Path | None] = {}
+
+    @classmethod
+    def holding(cls, path: Path) -> "LiveBook | None":
+        """This file, if any Excel of this user's has it open."""
+
+        def search(xlwings: Any) -> LiveBook | None:
+            for app in xlwings.apps:
+                for book in app.books:
+                    if book.name.casefold() == path.name.casefold():
+                        full_name = native.full_name(book)
+                        with suppress(OSError):
+                            if (local := _local_path(full_name)).is_absolute() and local.samefile(path):
+                                return cls(full_name, app.hwnd or 0, f"{path.name} is open in Excel. Save it there.")
+            return None
+
+        return on_excel_thread(search)
+
+    @cached_property
+    def path(self) -> Path:
+        return on_excel_thread(lambda xlwings: _local_path(self._full_name))
+
+    def sheet_names(self) -> list[str]:
+        return self.with_workbook(lambda workbook: list(workbook.sheets))
+
+    def named_areas(self) -> list[NamedArea]:
+        return self.with_workbook(Workbook.named_areas)
+
+    def read_grid(self, sheet: str, area: Area | None = None) -> Grid:
+        return self.with_workbook(lambda workbook: read_grid(workbook, sheet, area))
+
+    def data_file(self, sheet: str) -> Path:
+        """One copy serves until this Book changes the workbook, so a run reads one state of it."""
+
+        def copy(workbook: Workbook) -> Path:
+            name = workbook.sheet_name(sheet)
+            if known := self._copies.get(None) or self._copies.get(name):
+                return known
+            workbook.recalculate()
+            with workbook.held_still():
+                if None not in self._copies:
+                    self._copies[None] = copy_workbook(workbook, self._new_folder())
+                path = self._copies[name] = self._copies[None] or copy_sheet(workbook, name, self._new_folder())
+            return path
+
+        return self.with_workbook(copy)
+
+    def check(self, changes: Sequence[Change]) -> None:
+        self.with_workbook(lambda workbook: rehearse(workbook, changes), _patience_for(changes))
+
+    def apply(self, changes: Sequence[Change]) -> Saved:
+        def apply(workbook: Workbook) -> list[str]:
+            with workbook.held_still():
+                rehearse(workbook, changes)
+                self._copies = {}
+                _make_all(workbook, changes)
+            return workbook.notes
+
+        notes = self.with_workbook(apply, _patience_for(changes)) if changes else []
+        return Saved(self.path, " ".join(filter(None, [*notes, self._note])))
+
+    def with_app(self, work: Callable[[Any], T], patience: float | None = None) -> T:
+        return self.with_workbook(lambda workbook: work(workbook.app), patience)
+
+    def with_workbook(self, work: Callable[[Workbook], T], patience: float | None = None) -> T:
+        return on_excel_thread(lambda xlwings: work(self._attach(xlwings)), patience)
+
+    def _attach(self, xlwings: Any) -> Workbook:
+        for app in native.apps(xlwings, self._window):
+            for book in app.books:
+                if _same_name(native.full_name(book), self._full_name):
+                    return Workbook(app, native.pinned(app, book))
+        raise ExcelGone(_file_name(self._full_name))
+
+    @cached_property
+    def _scratch(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(prefix="chainsheet-", dir=native.scratch_folder(), ignore_cleanup_errors=True)
+
+    def _new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self._scratch.name))
+
+
+def _make_all(workbook: Workbook, changes: Sequence[Change]) -> None:
+    for change in changes:
+        try:
+            make_change(workbook, change)
+        except Exception as error:
+            if (explained := native.explain(error)) is None:
+                raise
+            raise ChainsheetError(
+                f"{explained} That was while changing '{change.sheet}', and the changes before it stay. "
+                "Check the sheet, or close the workbook without saving."
+            ) from error
+
+
+def _patience_for(changes: Sequence[Change]) -> float | None:
+    return RESULT_PATIENCE_SECONDS if any(isinstance(change, WriteTable) for change in changes) else None
+
+
+def _same_name(one: str, other: str) -> bool:
+    return normalize("NFC", one) == normalize("NFC", other)
+
+
+def _file_name(full_name: str) -> str:
+    return full_name.replace("\\", "/").rpartition("/")[2]
+
+
+@cache
+def _local_path(full_name: str) -> Path:
+    """With AutoSave, Excel gives a web address. Only a bare name is left if no synced copy is found."""
+    if "://" not in full_name:
+        return Path(full_name)
+    from xlwings import XlwingsError
+    from xlwings.utils import fullname_url_to_local_path
+
+    # xlwings' own `fullname` would let a sheet of the workbook say where the workbook is.
+    with suppress(XlwingsError, OSError, TypeError):
+        return Path(fullname_url_to_local_path(full_name))
+    return Path(_file_name(full_name))
