@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 from lxml import etree
 
 from ..model import limits
@@ -107,7 +107,7 @@ class Package:
             yield
         except (
             zipfile.BadZipFile,
-            isal_zlib.error,
+            igzip_lib.IsalError,
             etree.XMLSyntaxError,
             struct.error,
             LookupError,

@@ -9,7 +9,7 @@ from lxml import etree
 
 from ..model.cells import Area, Cell, CellValue, ErrorValue, Grid, column_number
 from ..model.limits import EXCEL_COLUMNS, EXCEL_ROWS
-from .markup import Element, rich_text, unescape_text
+from .markup import Element, namespace, rich_text, unescape_text
 from .references import copied
 from .serials import BUILT_IN_FORMATS, from_serial, showing
 from .shared_strings import SharedStrings
@@ -103,7 +103,7 @@ def _rows(chunks: Iterable[bytes]) -> Iterator[Element]:
             parser.feed(chunk[start : start + _FEED_BYTES])
             for _, row in parser.read_events():
                 # Controls are anchored by elements that are called `row` too.
-                if "spreadsheetml" in row.tag:
+                if "spreadsheetml" in namespace(row):
                     yield row
                     row.clear()
     parser.close()

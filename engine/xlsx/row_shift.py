@@ -17,7 +17,7 @@ class RowShift:
 
     def row(self, row: int) -> int | None:
         area = self.area(Area.of_cell(row, 1))
-        return area and area.top
+        return area.top if area else None
 
     def area(self, area: Area) -> Area | None:
         """As a reference goes in Excel: it grows or shrinks, and moves if all of it moves."""

@@ -115,7 +115,7 @@ def _regular(xml: bytes) -> bytes:
     old = parse(xml)
     etree.strip_tags(old, etree.Comment)
     main = namespace(old)
-    prefixes = {prefix: name for prefix, name in old.nsmap.items() if prefix and name != main}
+    prefixes: dict[str | None, str] = {prefix: name for prefix, name in old.nsmap.items() if prefix and name != main}
     root = etree.Element(old.tag, dict(old.attrib), nsmap={None: main, **prefixes})
     root.extend(old)
     rows = ensure(root, "sheetData", _ORDER)
