@@ -33,11 +33,12 @@ def set_cells(batch: Batch, change: SetCells) -> None:
     for row, column in change.cells:
         check_position(sheet.name, row, column)
     _check_headers(batch, sheet, change)
+    is_protected = sheet.is_protected
     release(sheet, lambda area: sum(area.contains(*position) for position in change.cells))
     for (row, column), content in change.cells.items():
         cell = sheet.cell(row, column)
         style = cell.get("s", "0")
-        if not sheet.changed and batch.styles.is_locked(style):
+        if is_protected and batch.styles.is_locked(style):
             batch.sheet_to_change(sheet.name)
         given = content if isinstance(content, Cell) else Cell(content)
         if isinstance(given.value, str):

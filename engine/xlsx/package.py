@@ -9,15 +9,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 from urllib.parse import unquote
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 from lxml import etree
 
 from ..model import limits
 from ..model.problems import Refused
 from .markup import Element, parse, serialise
 
+_InflateError = cast("type[Exception]", isal_zlib.error)  # Its stub calls it an instance.
 _CHUNK_BYTES = 128 * 1024
 _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
@@ -107,7 +109,7 @@ class Package:
             yield
         except (
             zipfile.BadZipFile,
-            igzip_lib.IsalError,
+            _InflateError,
             etree.XMLSyntaxError,
             struct.error,
             LookupError,

@@ -1,15 +1,34 @@
 """Making workbooks for tests, and checking one against the rules for which Excel offers a repair."""
 
+import io
 import posixpath
 import re
 import zipfile
+from datetime import date
 from itertools import combinations
 
 import openpyxl
 from lxml import etree
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
+from PIL import Image
 
+from chainsheet.engine.model.cells import Area, Cell, CellRef
+from chainsheet.engine.model.changes import (
+    DefineName,
+    FreezeRows,
+    OutlineRows,
+    PlacePicture,
+    SetCells,
+    SetColumns,
+    SetFilter,
+    SetHighlights,
+    SetLinks,
+    SetValidation,
+    Style,
+    StyleCells,
+)
+from chainsheet.engine.model.limits import EXCEL_ROWS
 from chainsheet.engine.xlsx.blank import new_workbook
 from chainsheet.engine.xlsx.file_book import FileBook
 
@@ -121,3 +140,28 @@ def _assert_sound_sheet(sheet, tables, strings):
 def _text(cell, strings):
     assert cell.get("t") in ("s", "str", "inlineStr")
     return unescape(strings[int(cell.findtext("{*}v"))] if cell.get("t") == "s" else "".join(cell.itertext()))
+
+
+def png(colour="red"):
+    picture = io.BytesIO()
+    Image.new("RGB", (40, 20), colour).save(picture, "PNG")
+    return picture.getvalue()
+
+
+def decorations(sheet):
+    """One of each change that only decorates a sheet, far to the right of most data."""
+    area = Area(1, 40, 3, 41)
+    look = Style("0.0%", True, True, True, 14, "112233", "FFEECC", "445566", "right", "top", 1, True)
+    return [
+        SetCells(sheet, {(1, 40): "Head", (2, 40): date(2025, 1, 2), (3, 40): Cell(None, "=IFNA(AN2,0)")}),
+        StyleCells(sheet, [area, Area(1, 42, EXCEL_ROWS, 42)], look),
+        SetLinks(sheet, {(1, 40): CellRef(sheet, 3, 40)}),
+        SetValidation(sheet, [area], ["a", 'b"'], "Title", "Two\nlines"),
+        SetHighlights(sheet, area, [("=$AN1>0", look)]),
+        SetColumns(sheet, 40, 41, 18, False, 1),
+        OutlineRows(sheet, {2: 1, 3: 2}),
+        FreezeRows(sheet, 1),
+        SetFilter(sheet, area),
+        DefineName("Decorated", sheet, area),
+        PlacePicture(sheet, "Icon", png(), 5, 40),
+    ]

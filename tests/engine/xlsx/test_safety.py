@@ -1,0 +1,177 @@
+import errno
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+from openpyxl.styles import Protection
+from openpyxl.workbook.protection import WorkbookProtection
+
+from chainsheet.engine.model.changes import AddSheet, SetCells, WriteTable
+from chainsheet.engine.model.problems import ChainsheetError, Refused
+from chainsheet.engine.xlsx.file_book import FileBook
+from support.book_contract import sales, values
+from support.workbooks import blank_book, parts, rewrite_parts, typed_book
+
+CHANGE = [SetCells("Sheet1", {(1, 1): "new"})]
+SAVE = """
+import os, sys
+from chainsheet.engine.model.changes import SetCells
+from chainsheet.engine.model.problems import ChainsheetError
+from chainsheet.engine.xlsx import applying
+from chainsheet.engine.xlsx.file_book import FileBook
+book = FileBook(sys.argv[1])
+{before}
+try:
+    book.check([])
+    book.apply([SetCells("Sheet1", {{(1, 1): "new"}})])
+except ChainsheetError as error:
+    print(error)
+"""
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX permissions, signals or lock files")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return blank_book(tmp_path / "book.xlsx").path
+
+
+def save_in_a_process(path, before):
+    command = [sys.executable, "-c", SAVE.format(before=before), path]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@posix_only
+@pytest.mark.parametrize("mark", ["~$book.xlsx", ".~lock.book.xlsx#"])
+def test_an_open_workbook_is_refused_but_can_be_copied(path, mark):
+    path.with_name(mark).write_text("someone")
+    before = path.read_bytes()
+    for attempt in (FileBook(path).check, FileBook(path).apply):
+        with pytest.raises(Refused, match=r"is open in .* --output"):
+            attempt(CHANGE)
+    book = FileBook(path, path.with_name("copy.xlsx"))
+    book.check(CHANGE)
+    assert book.apply(CHANGE).path == book.data_file("Sheet1") == path.with_name("copy.xlsx")
+    assert (path.read_bytes(), book.path, values(book, "Sheet1")) == (before, path, [["new"]])
+
+
+def test_a_mark_that_libreoffice_left_in_a_crash_is_ignored(path, monkeypatch):
+    monkeypatch.setattr(psutil, "process_iter", lambda attributes: [])
+    mark = path.with_name(".~lock.book.xlsx#")
+    mark.write_text(f",me,{socket.gethostname()},05.01.2025 10:00,file:///profile;")
+    assert FileBook(path).apply(CHANGE).path == path
+    mark.write_text(",you,elsewhere,05.01.2025 10:00,file:///profile;")
+    with pytest.raises(Refused, match="LibreOffice"):
+        FileBook(path).check([])
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        lambda path: FileBook(path).apply([AddSheet("Theirs")]),
+        lambda path: path.with_name(".~lock.book.xlsx#").touch(),
+    ],
+    ids=["changed", "opened"],
+)
+def test_results_go_to_a_copy_if_somebody_got_there_first(path, meanwhile):
+    book = FileBook(path)
+    path.with_name("book (results).xlsx").write_text("an earlier copy")
+    meanwhile(path)
+    theirs = path.read_bytes()
+    saved = book.apply(CHANGE)
+    assert (saved.path.name, str(saved.path) in saved.note) == ("book (results 2).xlsx", True)
+    assert book.apply([AddSheet("More")]).path == saved.path
+    assert (path.read_bytes(), values(FileBook(saved.path), "Sheet1")) == (theirs, [["new"]])
+
+
+def test_protection_refuses_only_what_it_protects(path):
+    def protect(workbook):
+        workbook.security = WorkbookProtection(lockStructure=True)
+        workbook["Locked"].protection.sheet = True
+        workbook["Locked"]["B1"].protection = Protection(locked=False)
+
+    book = typed_book(path, {"Sheet1": [], "Locked": []}, protect)
+    forbidden = [AddSheet("New"), WriteTable("Locked", sales(1), 3), SetCells("Locked", {(1, 2): 1, (1, 1): 1})]
+    for change in forbidden:
+        with pytest.raises(Refused, match=r"protected.*--output"):
+            book.check([SetCells("Locked", {(1, 2): 1}), change])
+    book.apply([*CHANGE, SetCells("Locked", {(1, 2): 1})])
+    assert FileBook(path, path.with_name("copy.xlsx")).apply(forbidden).path.name == "copy.xlsx"
+
+
+def test_a_signed_workbook_is_refused_and_its_copy_is_unsigned(path):
+    kind = "http://schemas.openxmlformats.org/package/2006/relationships/digital-signature/origin"
+    link = f'<Relationship Id="s" Type="{kind}" Target="_xmlsignatures/origin.sigs"/></Relationships>'
+    signed = {"_rels/.rels": lambda text: text.replace("</Relationships>", link), "_xmlsignatures/origin.sigs": ""}
+    with pytest.raises(Refused, match=r"signed.*--output"):
+        rewrite_parts(path, signed).check([])
+    saved = FileBook(path, path.with_name("copy.xlsx")).apply(CHANGE)
+    assert "signature" in saved.note
+    assert not any(b"signature" in name.encode() + data for name, data in parts(saved.path).items())
+
+
+@pytest.mark.parametrize(("output", "message"), [("copy.xlsm", r"with \.xlsx"), ("nowhere/copy.xlsx", "folder")])
+def test_a_copy_that_cannot_work_is_refused_at_once(path, output, message):
+    with pytest.raises(Refused, match=message):
+        FileBook(path, path.parent / output).check([])
+
+
+@posix_only
+def test_permissions_and_links_are_kept(path):
+    path.chmod(0o640)
+    link = path.with_name("link.xlsx")
+    link.symlink_to(path)
+    FileBook(link).apply(CHANGE)
+    assert (link.is_symlink(), path.stat().st_mode & 0o777) == (True, 0o640)
+    assert values(FileBook(path), "Sheet1") == [["new"]]
+
+
+@posix_only
+@pytest.mark.parametrize("folder", [True, False])
+def test_read_only_is_refused(folder):
+    # Nothing is read-only to root, so root's process becomes nobody, who must be able to reach the folder.
+    as_a_user = "if os.geteuid() == 0: os.setuid(65534)"
+    with tempfile.TemporaryDirectory() as name:
+        path = blank_book(Path(name, "book.xlsx")).path
+        path.chmod(0o666 if folder else 0o444)
+        path.parent.chmod(0o555 if folder else 0o777)
+        said = save_in_a_process(path, as_a_user).stdout
+        assert ("read-only" in said, "--output" in said) == (True, True)
+        assert values(FileBook(path), "Sheet1") == []
+
+
+def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before, book = path.read_bytes(), FileBook(path)
+    monkeypatch.setattr(os, "fsync", no_space)
+    with pytest.raises(ChainsheetError, match="the disk is full"):
+        book.apply(CHANGE)
+    assert (path.read_bytes(), list(path.parent.iterdir()), values(book, "Sheet1")) == (before, [path], [])
+
+
+@posix_only
+def test_a_write_that_is_cut_short_leaves_the_old_file(path):
+    before = path.read_bytes()
+    result = save_in_a_process(path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))")
+    assert "cannot write" in result.stdout
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+@posix_only
+@pytest.mark.parametrize(("call", "expected"), [("fsync", []), ("replace", []), ("close", [["new"]])])
+def test_a_kill_leaves_the_old_or_the_new_and_is_cleared_up(path, call, expected):
+    # The temporary file is closed once as it is made; the folder is closed after the rename.
+    dies = f"not any(name.endswith('.tmp') for name in os.listdir({str(path.parent)!r}))" if expected else "True"
+    before = f"real = os.{call}\nos.{call} = lambda *given: os.kill(os.getpid(), 9) if {dies} else real(*given)"
+    assert save_in_a_process(path, before).returncode == -9
+    assert values(FileBook(path), "Sheet1") == expected
+    assert len(list(path.parent.iterdir())) == (1 if expected else 2)
+    FileBook(path).apply(CHANGE)
+    assert list(path.parent.iterdir()) == [path]
