@@ -32,9 +32,8 @@ def export(book: Book) -> str:
     return to_text(Exported(sheets, _ranges_of_tests(book, definitions)))
 
 
-def export_to(book: Book, path: Path) -> None:
+def write_export(text: str, path: Path) -> None:
     """Only an earlier export is ever replaced."""
-    text = export(book)
     with explaining_write_faults(path):
         if path.exists() and path.stat().st_size and FIRST_LINE.encode() not in path.read_bytes()[:100]:
             raise Refused(f"{path} is not an earlier export, so it was left alone. Choose another name.")

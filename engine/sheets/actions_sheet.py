@@ -78,7 +78,7 @@ def _entries(action: type[Action]) -> Iterator[list[str]]:
     """Every row repeats its action and category, so that a filter keeps an action's rows together."""
     place = [*action.category.split(" / "), action.name]
     exits = f"Side exits: {', '.join(action.exits)}." if action.exits else ""
-    details = [" ".join(paragraph.split()) for paragraph in action.details().split("\n\n")]
+    details = [" ".join(paragraph.replace("`", "").split()) for paragraph in action.details().split("\n\n")]
     yield [*place, "", "", "", "\n".join(filter(None, [action.summary(), *details, exits]))]
     for spec in action.own_settings():
         main = spec == action.main_setting()

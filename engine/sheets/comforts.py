@@ -1,11 +1,15 @@
 """What makes a chain sheet pleasant. Most of it is conditional formats, so that it follows what is typed."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import groupby
+
 from ..model.cells import Area, Grid, column_letters
 from ..model.chain import Chain, Header
 from ..model.changes import Change, SetColumns, SetHighlights, SetValidation, Style, StyleCells
 from ..model.limits import EXCEL_ROWS
 from . import look
-from .dropdowns import action_row, dropdowns
+from .dropdowns import dropdowns, of_step
 from .layout import CHAIN_WIDTHS, as_text, description_look, frozen, whole_column
 from .marks import COLOURS
 
@@ -13,6 +17,7 @@ _FOLDED = (Header.TIME, Header.COLOUR)
 _CENTRED = Style(align="center")
 _COLUMN_STYLES = {
     Header.STEP: Style(bold=True),
+    Header.NOTE: Style(align="left", indent=1),
     Header.OFF: _CENTRED,
     Header.DEBUG: _CENTRED,
     Header.ICON: _CENTRED,
@@ -79,40 +84,39 @@ def new_rows_look(chain: Chain, first: int, count: int) -> list[Change]:
 
 
 def _highlights(chain: Chain) -> list[Change]:
-    """They cover whole columns, so that inserting and moving rows never leaves a gap in them."""
-    columns = chain.columns
-    letter = {header: "$" + column_letters(column) for header, column in columns.items()}
-    cell = {header: f"{column}1" for header, column in letter.items()}
-    in_body = f"ROW()>ROW({letter[Header.ACTION]}${chain.header_row})"
-    step_is_off = _marked(f"INDEX({letter[Header.OFF]}:{letter[Header.OFF]},{action_row(chain, 1)})")
-    is_off = f"=AND({in_body},OR({_marked(cell[Header.OFF])},{step_is_off}))"
-    starts_step = f'=AND({in_body},{cell[Header.ACTION]}<>"")'
-    named = sorted((columns[Header.STEP], columns[Header.ACTION]))
-    left, right = named if named[1] - named[0] == 1 else [columns[Header.ACTION]] * 2
+    """They cover whole columns, so that inserting and moving rows never leaves a gap in them.
 
-    def on(header: Header, rules: list[tuple[str, Style]]) -> Change:
-        return SetHighlights(chain.sheet, whole_column(columns[header]), rules)
+    LibreOffice applies only the first rule that holds for a cell, so each rule gives a whole look.
+    """
+    cell = {header: f"${column_letters(column)}1" for header, column in chain.columns.items()}
+    in_body = f"ROW()>ROW(${column_letters(chain.cell.column)}${chain.header_row})"
+    starts_step = f'{in_body},{cell[Header.ACTION]}<>""'
+    step_off = _marked(of_step(chain, Header.OFF, 1))
+    greyed, ruled = Style(colour="A0A6AE", italic=True), Style(top_border=look.RULE)
 
-    def says(header: Header, text: str) -> str:
-        return f'=TRIM({cell[header]})="{text}"'
+    def saying(header: Header, looks: Mapping[str, Style]) -> list[tuple[str, Style]]:
+        return [(f'TRIM({cell[header]})="{text}"', style) for text, style in looks.items()]
 
-    return [
-        SetHighlights(
-            chain.sheet,
-            Area(1, min(columns.values()), EXCEL_ROWS, max(columns.values())),
-            [(is_off, Style(colour="A0A6AE", italic=True)), (starts_step, Style(top_border=look.RULE))],
-        ),
-        SetHighlights(
-            chain.sheet,
-            Area(1, left, EXCEL_ROWS, right),
-            [(says(Header.COLOUR, name), Style(fill=fill)) for name, fill in COLOURS.items()],
-        ),
-        on(Header.STATUS, [(says(Header.STATUS, status), style) for status, style in look.STATUS_STYLES.items()]),
-        on(Header.GROUP, [(f'=AND({in_body},{cell[Header.GROUP]}<>"")', Style(fill=look.BAND, colour=look.BRAND))]),
-        on(
-            Header.DEBUG, [(f"=AND({in_body},{_marked(cell[Header.DEBUG])})", Style(fill=COLOURS["purple"], bold=True))]
-        ),
-    ]
+    coloured = saying(Header.COLOUR, {name: Style(fill=fill) for name, fill in COLOURS.items()})
+    own = {
+        Header.STEP: coloured,
+        Header.ACTION: coloured,
+        Header.STATUS: saying(Header.STATUS, {status.value: style for status, style in look.STATUS_STYLES.items()}),
+        Header.GROUP: [(f'{cell[Header.GROUP]}<>""', Style(fill=look.BAND, colour=look.BRAND))],
+        Header.DEBUG: [(_marked(cell[Header.DEBUG]), Style(fill=COLOURS["purple"], bold=True))],
+    }
+    by_column = {column: own.get(header, []) for header, column in chain.columns.items()}
+    changes: list[Change] = []
+    for special, run in groupby(range(min(by_column), max(by_column) + 1), lambda at: by_column.get(at, [])):
+        rules = [
+            (f"=AND({starts_step},{step_off})", replace(greyed, top_border=look.RULE)),
+            (f"=AND({in_body},OR({_marked(cell[Header.OFF])},{step_off}))", greyed),
+            *((f"=AND({starts_step},{test})", replace(style, top_border=look.RULE)) for test, style in special),
+            (f"=AND({starts_step})", ruled),
+        ]
+        columns = list(run)
+        changes.append(SetHighlights(chain.sheet, Area(1, columns[0], EXCEL_ROWS, columns[-1]), rules))
+    return changes
 
 
 def _marked(cell: str) -> str:

@@ -25,10 +25,13 @@ def dropdowns(chain: Chain) -> list[Change]:
     top = chain.header_row + 1
     step, setting = (column_letters(chain.columns[header]) for header in (Header.STEP, Header.SETTING))
     steps = f"{step}${top}:{step}{top}"
-    offered: dict[Header, Sequence[str] | str] = {
+    offered: dict[Header, Sequence[str] | str | None] = {
+        # A row inserted under the header takes the header's tips.
+        Header.STEP: None,
+        Header.STATUS: None,
         Header.ACTION: action_list(),
-        Header.SETTING: setting_list(_action_at(chain, top)),
-        Header.VALUE: value_list(_action_at(chain, top), f"{setting}{top}", steps),
+        Header.SETTING: setting_list(of_step(chain, Header.ACTION, top)),
+        Header.VALUE: value_list(of_step(chain, Header.ACTION, top), f"{setting}{top}", steps),
         Header.FROM: f"={steps}",
         Header.WHEN: ["failed", "always"],
         Header.OFF: [MARK],
@@ -55,18 +58,10 @@ def _outline(chain: Chain) -> list[object]:
     return [(step.row, step.action.text, [(s.name_cell.row, s.name) for s in step.settings]) for step in chain.steps]
 
 
-def action_row(chain: Chain, row: int) -> str:
-    """A formula for the row of the step that this row belongs to: the last with text in Action."""
-    return f'MATCH("zz",{_actions_down_to(chain, row)})'
-
-
-def _action_at(chain: Chain, row: int) -> str:
-    return f'LOOKUP("zz",{_actions_down_to(chain, row)})'
-
-
-def _actions_down_to(chain: Chain, row: int) -> str:
-    action = column_letters(chain.columns[Header.ACTION])
-    return f"${action}$1:${action}{row}"
+def of_step(chain: Chain, header: Header, row: int) -> str:
+    """A formula for this column's cell of the step that a row belongs to: the last with text in Action."""
+    spans = (column_letters(chain.columns[each]) for each in dict.fromkeys((Header.ACTION, header)))
+    return 'LOOKUP("zz",' + ",".join(f"${column}$1:${column}{row}" for column in spans) + ")"
 
 
 def _tips(chain: Chain) -> list[Change]:
@@ -84,7 +79,7 @@ def _tips(chain: Chain) -> list[Change]:
         SetValidation(
             chain.sheet,
             [Area.of_cell(row, chain.columns[header]) for row in at],
-            action_list() if header is Header.ACTION else setting_list(_action_at(chain, at[0])),
+            action_list() if header is Header.ACTION else setting_list(of_step(chain, Header.ACTION, at[0])),
             title[:_LONGEST_TITLE],
             shorten(tip, _LONGEST_TIP, placeholder="…"),
         )

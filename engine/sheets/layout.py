@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..model.cells import Area, Cell, CellValue, Grid
 from ..model.chain import Header
-from ..model.changes import Change, FreezeRows, Position, SetColumns, Style, StyleCells
+from ..model.changes import Change, FreezeRows, Position, SetCells, SetColumns, Style, StyleCells
 from ..model.limits import EXCEL_ROWS
 from . import look
 
@@ -85,6 +85,19 @@ def listing_look(grid: Grid, header_row: int = 1) -> list[Change]:
         StyleCells(sheet, [Area(header_row, 1, header_row, last)], look.HEADER),
         frozen(sheet, header_row),
     ]
+
+
+def range_look(name: str, grid: Grid, area: Area) -> list[Change]:
+    """For a named range of rows, with its name above it where there is room."""
+    sheet, title = grid.sheet, (area.top - 1, area.left)
+    changes: list[Change] = [
+        SetColumns(sheet, area.left, area.right, width=14),
+        StyleCells(sheet, [Area(area.top, area.left, area.top, area.right)], look.SECTION),
+        StyleCells(sheet, [area], Style(align="left")),
+    ]
+    if area.top > 1 and area.top - 1 not in grid.rows:
+        changes += [SetCells(sheet, {title: name}), StyleCells(sheet, [Area.of_cell(*title)], look.SUBTITLE)]
+    return changes
 
 
 def frozen(sheet: str, header_row: int) -> Change:

@@ -12,7 +12,7 @@ from ...model.names import find, plural
 from ...model.problems import Refused
 from ...sheets.actions_sheet import actions_sheet
 from ...sheets.comforts import comforts
-from ...sheets.layout import CHAIN_TAB, CHAIN_WIDTHS, chain_cells, description_look
+from ...sheets.layout import CHAIN_TAB, CHAIN_WIDTHS, chain_cells, description_look, frozen
 from ...sheets.reading import read_definitions
 from .edit import Edit, Edited
 from .editor import ChainEditor
@@ -82,6 +82,7 @@ def _describe(editor: ChainEditor, lines: list[str]) -> None:
         starts += [(row, 1) for row in range(top, top + more)]
         width = max(chain.columns.values())
         editor.apply([InsertRows(chain.sheet, top, more), *description_look(chain.sheet, top, top + more - 1, width)])
+        editor.apply([frozen(chain.sheet, editor.chain.header_row)] if len(chain.columns) == len(Header) else [])
     cleared: dict[Position, str | None] = {(row, column): None for row, cells in rows.items() for column in cells}
     editor.apply([SetCells(chain.sheet, cleared | {at: line or None for at, line in zip(starts, lines, strict=False)})])
 
