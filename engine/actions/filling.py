@@ -48,7 +48,7 @@ class FillBlanks(Action):
             kind = kind_of(values_of([self.value], context.locale).dtype)
             alike = next((kinds for kinds in (NUMERIC, {Kind.DATE, Kind.DATETIME}) if kind in kinds), {kind})
             names = self.columns or [n for n in visible(schema) if kind_of(schema[n]) in {*alike, Kind.BLANK}]
-            fills = {name: (self.value, "value") for name in names}
+            fills = dict.fromkeys(names, (self.value, "value"))
         fills |= {name: (text, f"[{name}]") for name, text in self.values.items()}
         return rows.with_columns(
             pl.coalesce(

@@ -1,6 +1,6 @@
 """Finding the rows of another table whose text is most alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 import polars as pl
@@ -125,12 +125,15 @@ class FuzzyMatch(Combining):
         from rapidfuzz import distance, fuzz, process, utils
 
         edits = distance.DamerauLevenshtein if self.method == "typing" else distance.Levenshtein
-        scorer, full_marks = {
+        scorers: dict[str, tuple[Callable[..., float], int]] = {
             "words": (fuzz.token_sort_ratio, 100),
             "contains": (fuzz.partial_ratio, 100),
             "jaro": (distance.Jaro.similarity, 1),
             "jaro winkler": (distance.JaroWinkler.similarity, 1),
-        }.get(self.method, (edits.normalized_similarity if self.max_edits is None else edits.distance, 1))
+        }
+        scorer, full_marks = scorers.get(
+            self.method, (edits.normalized_similarity if self.max_edits is None else edits.distance, 1)
+        )
         # The slack lets in a score that equals the threshold but for rounding.
         cutoff = max(self.threshold * full_marks - 1e-7, 0) if self.max_edits is None else self.max_edits
         processor = utils.default_process if self.method == "words" else None

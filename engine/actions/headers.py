@@ -74,8 +74,8 @@ class PromoteHeaders(Action):
 class Transpose(Action):
     """Swap rows and columns.
 
-    The first column's values become the headings, and the old headings become the first column. Where the
-    columns differ in type, each new one gets the type that its values fit, or is text.
+    The first column's values become the headings, and the old headings become the first column. Columns of
+    different types give text. Where all are text, each new column gets the type that its values fit.
     """
 
     name = "Transpose"
@@ -111,6 +111,7 @@ class Transpose(Action):
             return pl.LazyFrame([old_headings, *(pl.Series(name, []) for name in names)])
         values, dtype = of_one_type(turned, table.schema)
         cells = table.select(pl.concat_arr(values)).to_series()
-        mixed = dtype == pl.String and any(table.schema[name] not in (pl.String, pl.Null) for name in turned)
-        columns = [inferred(cell, context.locale) if mixed else cell for cell in cells]
+        # No locale: this text may be numbers that an earlier Transpose wrote with a decimal point.
+        all_text = dtype == pl.String and all(table.schema[name] in (pl.String, pl.Null) for name in turned)
+        columns = [inferred(cell, None) if all_text else cell for cell in cells]
         return pl.LazyFrame([old_headings, *map(pl.Series.alias, columns, names)])

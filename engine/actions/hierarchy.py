@@ -61,7 +61,7 @@ class Hierarchy(Action):
         looping = _jumps(parents)[-1].is_not_null()
         again, loop = scratch_name(), scratch_name()
         marks = {
-            again: repeated,
+            again: pl.lit(repeated),
             loop: self._loops(table, parents, looping) if looping.any() else pl.lit(None, pl.String),
         }
         faults = [

@@ -185,9 +185,8 @@ class LookupNearest(LookingUp):
         partners = self.one_for_each_key(other, keys, names, added).sort(names[-1]).with_row_index(place)
         partners = partners.with_columns(measure(pl.col(names[-1]), near.dtype).alias(theirs))
         ours = measure(near.left_value, near.dtype)
-        sought = pl.struct(
-            **{name: key.left_value for name, key in zip(names[:-1], keys, strict=False)}, **{theirs: ours}
-        )
+        equal = (key.left_value.alias(name) for name, key in zip(names[:-1], keys, strict=False))
+        sought = pl.struct(*equal, ours.alias(theirs))
         tolerance = Tolerance.parse(self.within, near, "within") if self.within else None
         search = partial(_nearest_places, partners.select(*names[:-1], theirs, place), self.direction, tolerance)
         rows = rows.with_columns(sought.map_batches(search, pl.get_index_type(), is_elementwise=True).alias(place))

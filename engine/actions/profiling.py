@@ -119,11 +119,11 @@ class Profile(Action):
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         schema = rows.collect_schema()
         names = self.columns or visible(schema)
-        figures = rows.select(pl.struct(**_figures(name, schema[name])).alias(str(n)) for n, name in enumerate(names))
+        figures = rows.select(_figures(name, schema[name]).alias(str(n)) for n, name in enumerate(names))
         return pl.LazyFrame(list(figures.collect().row(0)) if names else [], schema=_PROFILE)
 
 
-def _figures(name: str, dtype: pl.DataType) -> dict[str, pl.Expr]:
+def _figures(name: str, dtype: pl.DataType) -> pl.Expr:
     value, kind = blank_as_null(name, dtype), kind_of(dtype)
     figures = {
         "Column": pl.lit(name),
@@ -144,4 +144,4 @@ def _figures(name: str, dtype: pl.DataType) -> dict[str, pl.Expr]:
         }
     if dtype == pl.String:
         figures |= {"Shortest": value.str.len_chars().min(), "Longest": value.str.len_chars().max()}
-    return figures
+    return pl.struct(figure.alias(label) for label, figure in figures.items())

@@ -65,7 +65,8 @@ class Sql(Action):
     def _bound(self, context: Context) -> tuple[str, dict[str, object]]:
         if fields := context.fields_in(self.query):
             raise ChainsheetError(f"[{fields[0]}] is a column. Write it without ${{}}.", setting="query")
-        query, values = "", {}
+        query = ""
+        values: dict[str, object] = {}
         for piece in context.pieces(self.query):
             if piece.secret or not piece.known:
                 raise Unavailable("the query has a value that is known only when the step runs.")

@@ -69,10 +69,10 @@ class MapValues(Action):
     def _results(self, schema: pl.Schema, locale: str | None) -> tuple[pl.Series, pl.Expr]:
         """The new values and then those of `otherwise` and `if blank`; and what an unlisted value gives."""
         typed, dtype = [*self.pairs.values(), self.otherwise or "", self.if_blank or ""], schema[self.column]
-        if self.otherwise is not None or self.must_match:
+        if self.otherwise is not None or self.must_match or (dtype == pl.Boolean and len(self.pairs) == 2):
             new = values_of(typed, locale)
             return new, pl.lit(new[-2:]).first()
-        if dtype != pl.Null and all(fitting_value(text, dtype, locale) is not None for text in typed):
+        if dtype not in (pl.Null, pl.Boolean) and all(fitting_value(text, dtype, locale) is not None for text in typed):
             return typed_series(typed, self.column, dtype, locale), column(self.column)
         return pl.Series([unquoted(text) or None for text in typed], dtype=pl.String), text_of(self.column, schema)
 

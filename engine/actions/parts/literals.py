@@ -77,7 +77,9 @@ def values_of(typed: Sequence[str], locale: str | None) -> pl.Series:
         return pl.Series([None] * len(typed))
     if any(unquoted(text) not in (text, "") for text in typed):
         return texts
-    return inferred(texts, locale)
+    # As in a formula, 1.250 typed in a setting has a decimal point unless the workbook says otherwise.
+    plain_numbers = texts.str.contains(r"^-?[0-9]+(\.[0-9]+)?$").all()
+    return inferred(texts, locale or ("en-GB" if plain_numbers else None))
 
 
 def inferred(texts: pl.Series, locale: str | None) -> pl.Series:

@@ -101,11 +101,33 @@ def _ranged(ours: pl.DataFrame, theirs: pl.DataFrame, equal: Sequence[str], rang
     )
     high = coded.slice(ours.height).select(pl.all().name.prefix("their "), theirs[RIGHT])
 
-    if low.height * high.height > JOIN_ROWS and len(tests) == 2:
-        # All pairs but those that fail a test. A pair that fails both is taken off twice, so this is a floor.
-        failing = (high[f"their {name}"].sort().search_sorted(low[name], "left") for name in "01")
-        refuse_too_many(low.height * high.height - sum(int(count.cast(pl.Int64).sum()) for count in failing))
+    if low.height * high.height > JOIN_ROWS:
+        refuse_too_many(_count_pairs(low, high))
     holds = [pl.col(str(number)) <= pl.col(f"their {number}") for number in range(len(tests))]
-    pairs = low.lazy().join_where(high.lazy(), holds).select(LEFT, RIGHT).head(JOIN_ROWS + 1).collect()
-    refuse_too_many(pairs.height)
-    return pairs.sort(LEFT, RIGHT)
+    return low.lazy().join_where(high.lazy(), holds).select(LEFT, RIGHT).collect().sort(LEFT, RIGHT)
+
+
+def _count_pairs(low: pl.DataFrame, high: pl.DataFrame) -> int:
+    """How many pairs pass the first two tests, without making them.
+
+    Sorted by the first value, the right rows that pass it are a stretch for each left row. The second value is then
+    compared one bit at a time, from the top, and each stretch follows the rows that are still level with it.
+    """
+    import numpy as np
+
+    high = high.sort("their 0")
+    values = high["their 1"].unique().sort()
+    theirs, ours = (values.search_sorted(side, "left").to_numpy() for side in (high["their 1"], low["1"]))
+    start = high["their 0"].search_sorted(low["0"], "left").cast(pl.Int64).to_numpy()
+    end, count = np.full_like(start, high.height), 0
+    for bit in reversed(range(values.len().bit_length())):
+        their_ones, our_ones = (theirs >> bit) & 1 == 1, (ours >> bit) & 1 == 1
+        ones = np.concatenate([[0], their_ones.cumsum()])
+        before, through, zeros = ones[start], ones[end], high.height - ones[-1]
+        count += int((through - before)[~our_ones].sum())
+        start, end = (
+            np.where(our_ones, zeros + before, start - before),
+            np.where(our_ones, zeros + through, end - through),
+        )
+        theirs = np.concatenate([theirs[~their_ones], theirs[their_ones]])
+    return count + int((end - start).sum())
