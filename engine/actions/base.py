@@ -96,6 +96,10 @@ class Action(BaseModel):
     """Every row leaves by a side exit, so there is no main one to read."""
     facts: ClassVar[tuple[str, ...]] = ()
     """What `${Step.name}` can ask besides `rows`, `rejected`, `status` and `message`."""
+    own_names: ClassVar[tuple[str, ...]] = ()
+    """`${names}` that the action itself supplies to its templates."""
+    sees_own_columns: ClassVar[bool] = False
+    """Its text may name columns that it makes itself, so it is left to `apply` to check the names."""
     fuses: ClassVar[bool] = False
     """A promise that `apply` builds one straight lazy plan: it never collects, and never uses `rows` or a
     frame made from it twice, and it reads every row. Large inputs then stream through. Other actions get
@@ -103,6 +107,8 @@ class Action(BaseModel):
     """
     keeps_rows: ClassVar[bool] = False
     """Every row that is not rejected or diverted comes out once, which saves counting them."""
+    keeps_columns: ClassVar[bool] = False
+    """It gives the columns that it gets, so validation can check the steps below even if this one is at fault."""
     own_common_settings: ClassVar[tuple[str, ...]] = ()
     """Fields below that the action honours itself, such as `retries`, and the runner must leave alone."""
 
@@ -173,6 +179,10 @@ class Source(Action):
         """At most `context.limit` rows. While checking, only the columns matter: raise `Unavailable` if
         they cannot be known cheaply and harmlessly.
         """
+
+    def choose(self, sets: pl.DataFrame, context: Context) -> pl.DataFrame:
+        """Which of the incoming rows to read for."""
+        return sets
 
     def reads_at_once(self) -> int:
         """How many incoming rows may be read for at the same time, each on its own thread."""

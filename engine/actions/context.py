@@ -1,6 +1,6 @@
 """All that an action may ask of the world around it. Validation and the runner each provide one."""
 
-from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -13,6 +13,7 @@ from ..formulas import Scope
 from ..model.book import Book
 from ..model.changes import Change
 from ..model.links import Link
+from ..model.report import StepReport
 from ..model.template import Template
 from ..model.touch import Touch
 from ..values.faults import Fault
@@ -101,6 +102,16 @@ class Context(Scope, Protocol):
 
     # Inputs
 
+    @property
+    def input_name(self) -> str:
+        """The links that the rows came by, as they would be typed."""
+
+    def is_read(self, exit: str) -> bool:
+        """Whether anything wants the rows of this side exit."""
+
+    def steps_above(self) -> Sequence[StepReport]:
+        """How they ended in this run of the chain. Complete only for a step whose effect is `WRITES`."""
+
     def table(self, link: Link) -> pl.LazyFrame:
         """A second input's visible columns. It is already held, so collecting it is cheap."""
 
@@ -132,6 +143,9 @@ class Context(Scope, Protocol):
         wildcards: all else is escaped as by `glob.escape`.
         """
 
+    def offer_paths(self, paths: Iterable[str]) -> None:
+        """Vouch for paths that were found on disk, so that a field holding one may be a whole path."""
+
     def render(
         self, template: Template, rows: pl.LazyFrame, escape: Callable[[pl.Expr], pl.Expr] | None = None
     ) -> pl.Expr:
@@ -139,9 +153,7 @@ class Context(Scope, Protocol):
 
     # Outputs
 
-    def reject(
-        self, rows: pl.LazyFrame, faults: Sequence[Fault], *, separately: bool = False
-    ) -> pl.LazyFrame:
+    def reject(self, rows: pl.LazyFrame, faults: Sequence[Fault], *, separately: bool = False) -> pl.LazyFrame:
         """The good rows. The bad ones leave by `error` with the visible columns that they have here, so work
         in scratch columns until this is called. With `on error: blank` they are counted and stay, and the
         action's values for them must be blank. `separately` gives an error row for each fault, not each row.
@@ -175,8 +187,13 @@ class Context(Scope, Protocol):
         rows: pl.LazyFrame,
         parameters: Mapping[str, object],
         workbook: Path | None = None,
+        *,
+        rehearse: bool = False,
     ) -> pl.LazyFrame:
-        """Run a chain on these rows and give its result."""
+        """Run a chain on these rows and give its result; to `rehearse` gives its columns and runs nothing.
+
+        A parameter that is a `Piece` takes its type from its text.
+        """
 
     # The log
 
@@ -199,7 +216,10 @@ class Context(Scope, Protocol):
         """
 
     def permit(self, touch: Touch) -> None:
-        """Raise unless the user has approved this. What `Action.touches` gave is already permitted."""
+        """Raise unless the user has approved this. What `Action.touches` gave is already permitted.
+
+        A touch that `replaces` is also claimed, since no target may be replaced twice in a run.
+        """
 
     def tick(self) -> None:
         """Raise `Cancelled` if the user has cancelled. Call it in long loops and before publishing."""

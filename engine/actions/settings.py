@@ -85,9 +85,7 @@ def describe_field(field: str, info: FieldInfo) -> SettingSpec:
     kind, choices = _kind(annotation)
     required = info.is_required()
     default = None if required or bracketed else info.default
-    return SettingSpec(
-        name, field, kind, info.description or "", required, default, choices, bracketed, names_columns
-    )
+    return SettingSpec(name, field, kind, info.description or "", required, default, choices, bracketed, names_columns)
 
 
 def _kind(annotation: Any) -> tuple[SettingKind, tuple[str, ...]]:

@@ -120,9 +120,7 @@ class Area:
 
     def __str__(self) -> str:
         first = f"{column_letters(self.left)}{self.top}"
-        return (
-            first if self.height == self.width == 1 else f"{first}:{column_letters(self.right)}{self.bottom}"
-        )
+        return first if self.height == self.width == 1 else f"{first}:{column_letters(self.right)}{self.bottom}"
 
 
 @dataclass(frozen=True, slots=True)

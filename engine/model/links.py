@@ -92,9 +92,7 @@ def parse_when(text: str) -> When:
         elif fold(term["outcome"]) in OUTCOMES:
             groups[-1].append(Outcome(unbracket(term["step"]), fold(term["outcome"])))
         else:
-            raise ChainsheetError(
-                f"'{term['outcome']}' is not an outcome.{suggest(term['outcome'], OUTCOMES)}"
-            )
+            raise ChainsheetError(f"'{term['outcome']}' is not an outcome.{suggest(term['outcome'], OUTCOMES)}")
         if fold(term["join"] or "") == "or":
             groups.append([])
         position = term.end()

@@ -54,9 +54,7 @@ class Refused(ChainsheetError):
 
 class InvalidChain(Refused):
     def __init__(self, problems: Sequence[Problem]) -> None:
-        super().__init__(
-            "\n".join(str(problem) for problem in problems if problem.severity is Severity.ERROR)
-        )
+        super().__init__("\n".join(str(problem) for problem in problems if problem.severity is Severity.ERROR))
         self.problems = tuple(problems)
 
 

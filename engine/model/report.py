@@ -78,6 +78,9 @@ class Validation:
     """By chain and step: the name and type of each column that comes in, where those are known."""
     exits: Mapping[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
     """By chain and step: the names of its side exits, `error` included."""
+    parameters: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    """What the user has yet to approve, in words."""
 
     @property
     def ok(self) -> bool:
@@ -141,9 +144,15 @@ class Monitor:
     def cancel(self) -> None:
         self._cancelled.set()
 
+    def wait(self, seconds: float) -> bool:
+        """Sleep, unless cancelled first; true if so."""
+        return self._cancelled.wait(seconds)
+
     def raise_if_cancelled(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled
+
+    def waiting(self, reason: str) -> None: ...
 
     def run_started(self, run: RunReport) -> None: ...
 

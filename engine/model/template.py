@@ -60,7 +60,5 @@ def _placeholder(inside: str, position: int) -> Placeholder:
     if name.startswith("[") and name.endswith("]"):
         kind, name = "field" if kind == "any" else kind, unbracket(name)
     if not name:
-        raise ChainsheetError(
-            f"the ${{}} at character {position} has no name. Put a field or parameter in it."
-        )
+        raise ChainsheetError(f"the ${{}} at character {position} has no name. Put a field or parameter in it.")
     return Placeholder(name, kind, code)

@@ -25,9 +25,7 @@ class HeadedGrid:
         """The header is the first row with a cell that says `key`."""
         known = {fold(header): header for header in headers}
         for row, cells in grid.rows.items():
-            texts = {
-                column: fold(cell.value) for column, cell in cells.items() if isinstance(cell.value, str)
-            }
+            texts = {column: fold(cell.value) for column, cell in cells.items() if isinstance(cell.value, str)}
             if fold(key) not in texts.values():
                 continue
             columns: dict[str, int] = {}

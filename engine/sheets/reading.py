@@ -43,9 +43,7 @@ def read_definitions(book: Book) -> Definitions:
             message = "this sheet has no Action header, so it is not a chain. Add one if it should be."
             problems.append(Problem(Severity.NOTE, message, corner))
         elif chains.setdefault(fold(chain.name), chain) is not chain:
-            problems.append(
-                Problem(Severity.ERROR, f"two chains are called {chain.name}. Rename one.", corner)
-            )
+            problems.append(Problem(Severity.ERROR, f"two chains are called {chain.name}. Rename one.", corner))
     return Definitions(chains, parameters, tests, tuple(problems))
 
 
@@ -157,9 +155,7 @@ def _read_tests(grid: Grid, problems: list[Problem]) -> tuple[ChainTest, ...]:
         return ()
     tests = []
     for row in sheet.body_rows():
-        chain, name, description, given, expected, values = (
-            sheet.entry(row, header) for header in TEST_HEADERS
-        )
+        chain, name, description, given, expected, values = (sheet.entry(row, header) for header in TEST_HEADERS)
         if any(entry.text.strip() for entry in (chain, name, given, expected)):
             title = name.text.strip() or f"Row {row}"
             tests.append(ChainTest(chain, title, name.cell, description.text, given, expected, values))

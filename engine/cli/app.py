@@ -1,0 +1,108 @@
+"""The commands in the order of their help, and what becomes of their errors."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from ..model.problems import Cancelled, ChainsheetError, InvalidChain
+from .output import CANCELLED, emit_json, json_was_emitted, problem_json, start_output, warn
+
+_WRONG_USAGE = 2
+
+app = typer.Typer(
+    help="Validate and run the ETL chains in an Excel workbook. Start with: chainsheet demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _name in [
+    "demo",
+    "init",
+    "validate",
+    "run",
+    "preview",
+    "tree",
+    "test",
+    "actions",
+    "log",
+    "batch",
+    "export",
+    "tidy",
+    "trust",
+    "secret",
+]:
+    if find_spec(f"{__package__}.{_name}"):
+        import_module(f"{__package__}.{_name}").register(app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("chainsheet", version("chainsheet"))
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show the stack trace behind an error.")] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None: ...
+
+
+def run_app(arguments: Sequence[str]) -> int:
+    """Run a command line and give its exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        # A console or a scheduler's log may not have every character that a workbook has.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    verbose = "--verbose" in arguments
+    start_output(as_json="--json" in arguments, verbose=verbose)
+    try:
+        code = app([each for each in arguments if each != "--verbose"], prog_name="chainsheet", standalone_mode=False)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Cancelled, KeyboardInterrupt, typer.Abort):
+        return _report(CANCELLED, "Cancelled.", None)
+    except ChainsheetError as error:
+        return _report(error.exit_code, str(error), error)
+    except BaseException as error:
+        if isinstance(error, SystemExit):
+            raise
+        if getattr(error, "exit_code", None) == _WRONG_USAGE and hasattr(error, "format_message"):
+            return _report(_WRONG_USAGE, f"{error.format_message()}\nSee: chainsheet --help", None)
+        return _report(1, _unforeseen(error), error)
+    return code if isinstance(code, int) else 0
+
+
+def _unforeseen(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"could not use {error.filename or 'a file'}: {error.strerror}. Check it and try again."
+    reason = str(error).strip().partition("\n")[0] or type(error).__name__
+    return f"something went wrong that Chainsheet did not foresee: {reason}. Add --verbose for a bug report's details."
+
+
+def _report(code: int, message: str, error: BaseException | None) -> int:
+    import logging
+
+    from ..services.secrets import redact
+
+    if error:
+        logging.getLogger("chainsheet").debug("The error behind the message", exc_info=error)
+    message = redact(message)
+    warn(message)
+    if not json_was_emitted():
+        status = {CANCELLED: "cancelled", _WRONG_USAGE: "refused"}.get(code, "failed")
+        problems = error.problems if isinstance(error, InvalidChain) else ()
+        status = "invalid" if problems else status
+        emit_json({"status": status, "message": message, "problems": list(map(problem_json, problems)), "steps": []})
+    return code

@@ -1,0 +1,70 @@
+"""A run's report, as text and as JSON."""
+
+from ..model.report import RunReport, Status, StepReport
+from .output import problem_json, say, say_table
+
+_MOST_NOTES = 20
+
+
+def run_json(report: RunReport) -> dict[str, object]:
+    return {
+        "status": report.status.value,
+        "chains": report.chains,
+        "started": report.started.isoformat(),
+        "seconds": round(report.seconds, 4),
+        "message": report.message,
+        "dry_run": report.dry_run,
+        "steps": list(map(_step_json, report.steps)),
+        "parameters": report.parameters,
+        "files": report.files,
+        "published": report.published,
+        "problems": list(map(problem_json, report.problems)),
+        "saved": str(report.saved.path) if report.saved else None,
+        "note": report.saved.note if report.saved else "",
+    }
+
+
+def say_run(report: RunReport) -> None:
+    rows = []
+    for step in report.steps:
+        ran = step.status not in (Status.SKIPPED, Status.CANCELLED)
+        counts = [f"{step.rows_in:,}", f"{step.rows_out:,}", f"{step.rejected:,}", f"{step.seconds:.2f}"]
+        rows.append(
+            [step.chain, "  " * min(step.depth, 6) + step.step, step.status.value, *(counts if ran else [""] * 4)]
+        )
+    say_table(["Chain", "Step", "Status", "In", "Out", "Rejected", "Seconds"], rows, right=range(3, 7))
+    say()
+    for step in report.steps:
+        stopped_the_run = step.status is Status.FAILED and step.message in report.message
+        if step.message and not stopped_the_run and step.status is not Status.SKIPPED:
+            say(f"{step.step}: {step.message}")
+        for note in step.notes[:_MOST_NOTES]:
+            say(f"{step.step}: {note}")
+        if step.notes[_MOST_NOTES:]:
+            say(f"{step.step}: and {len(step.notes) - _MOST_NOTES:,} more notes, in ETL Log.")
+    for what in report.published[:_MOST_NOTES]:
+        say(f"Written: {what}")
+
+
+def _step_json(step: StepReport) -> dict[str, object]:
+    from ..values.plain import plain
+
+    names = (
+        "chain",
+        "step",
+        "action",
+        "depth",
+        "rows_in",
+        "rows_out",
+        "filtered",
+        "rejected",
+        "exits",
+        "message",
+        "notes",
+    )
+    return {
+        **{name: getattr(step, name) for name in names},
+        "status": step.status.value,
+        "seconds": round(step.seconds, 4),
+        "facts": plain(step.facts),
+    }

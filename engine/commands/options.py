@@ -1,0 +1,23 @@
+"""What a user can choose for any command that checks or runs a chain."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date as Date
+
+from ..model.report import Monitor
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Parameters, as they would be typed."""
+    date: Date | None = None
+    """The value of `run_date`."""
+    test: str | None = None
+    """The name of a test input in `ETL Tests`."""
+    trust: bool = False
+    """Approve, for this once, all that the workbook asks for."""
+    monitor: Monitor = field(default_factory=Monitor)
+
+
+DEFAULTS = Options()

@@ -1,0 +1,139 @@
+"""Find every problem in a workbook's chains, with nothing run."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import polars as pl
+
+from ..model.book import Book
+from ..model.chain import Chain
+from ..model.problems import InvalidChain, Problem, Refused, Severity, has_errors
+from ..model.report import Validation
+from ..planning.advice import advice
+from ..planning.checking import Checker
+from ..planning.ordering import writers_first
+from ..planning.plan import PlannedStep
+from ..services.approval import Need, NeedsApproval
+from ..sheets.given_rows import expected_records, given_rows, given_values
+from ..sheets.problems import problems_sheet
+from ..values.hidden import visible
+from ..values.kinds import kind_of
+from .options import DEFAULTS, Options
+from .setting_up import SetUp, set_up
+
+
+def validate(book: Book, chain: str | None = None, *, options: Options = DEFAULTS, save: bool = False) -> Validation:
+    with set_up(book, options, chain) as setup:
+        checker = _check_all(setup, chain)
+        found = checker.found
+        problems = ordered(setup, [*found.problems, *_test_problems(setup, chain)])
+        columns = {
+            step: {name: kind_of(schema[name]).value for name in visible(schema)}
+            for step, schema in found.incoming.items()
+        }
+        names = tuple(setup.workspace.parameter_names())
+    if save:
+        book.apply(problems_sheet(problems))
+    return Validation(problems, columns, found.exits, names, tuple(map(str, found.needs)))
+
+
+def needs_of(book: Book, chain: str | None = None, options: Options = DEFAULTS) -> list[Need]:
+    """What the user has yet to approve."""
+    with set_up(book, options, chain) as setup:
+        return list(_check_all(setup, chain).found.needs)
+
+
+def check_before_running(setup: SetUp, chains: Sequence[Chain], only: set[PlannedStep] | None = None) -> Checker:
+    """Raise unless these chains, or `only` these steps of the one chain, may run."""
+    checker = Checker(setup.survey, setup.stand_ins)
+    for chain in chains:
+        checker.check(chain, setup.input.schema, only)
+    if only is None:
+        _advise(setup, checker)
+    if has_errors(list(checker.found.problems)):
+        raise InvalidChain(ordered(setup, list(checker.found.problems)))
+    if checker.found.needs:
+        raise NeedsApproval(list(checker.found.needs))
+    return checker
+
+
+def ordered(setup: SetUp, problems: Sequence[Problem]) -> tuple[Problem, ...]:
+    """Errors first, and then as they stand in the workbook."""
+    sheets = {name: at for at, name in enumerate(setup.workspace.book.sheet_names())}
+
+    def place(problem: Problem) -> tuple[int, ...]:
+        cell = problem.cell
+        return list(Severity).index(problem.severity), *(
+            (sheets.get(cell.sheet, -1), cell.row, cell.column) if cell else ()
+        )
+
+    return tuple(sorted(dict.fromkeys(problems), key=place))
+
+
+def _check_all(setup: SetUp, name: str | None) -> Checker:
+    survey, workspace = setup.survey, setup.workspace
+    checker = Checker(survey, setup.stand_ins)
+    checker.found.problems.update(dict.fromkeys(workspace.problems))
+    name = name or (setup.test.chain.text if setup.test else None)
+    if name is None:
+        for chain in _writers_first(setup):
+            checker.check(chain, pl.Schema())
+        for chain in survey.chains:
+            if chain.sheet not in checker.checked:
+                checker.check(chain, None)
+        if not survey.chains:
+            message = "this workbook has no chain. Add a sheet called 'Chain <name>', or use: chainsheet init."
+            checker.found.problems[Problem(Severity.WARNING, message)] = None
+    elif survey.calls_to(chain := workspace.chain(name)) and setup.test is None:
+        _check_as_called(setup, checker, chain)
+    else:
+        checker.check(chain, setup.input.schema)
+    _advise(setup, checker, survey.reachable(workspace.chain(name)) if name else None)
+    return checker
+
+
+def _writers_first(setup: SetUp) -> list[Chain]:
+    with suppress(Refused):
+        return writers_first(setup.survey, setup.survey.uncalled())
+    return setup.survey.uncalled()
+
+
+def _check_as_called(setup: SetUp, checker: Checker, chain: Chain) -> None:
+    """A called chain's columns are its callers', whose own problems are left out."""
+    survey = setup.survey
+    for caller in survey.uncalled():
+        if chain in survey.reachable(caller):
+            checker.check(caller, pl.Schema())
+    if chain.sheet not in checker.checked:
+        checker.check(chain, None)
+    others = {each.sheet for each in survey.chains} - {each.sheet for each in survey.reachable(chain)}
+    checker.found.problems = {
+        each: None for each in checker.found.problems if not (each.cell and each.cell.sheet in others)
+    }
+
+
+def _advise(setup: SetUp, checker: Checker, chains: Sequence[Chain] | None = None) -> None:
+    uncalled = {chain.sheet for chain in setup.survey.uncalled()}
+    for chain in chains or setup.survey.chains:
+        if chain.sheet in checker.checked:
+            checker.found.problems.update(
+                dict.fromkeys(advice(setup.survey, chain, called=chain.sheet not in uncalled))
+            )
+
+
+def _test_problems(setup: SetUp, name: str | None) -> list[Problem]:
+    workspace, problems = setup.workspace, []
+    for test in workspace.definitions.tests:
+        if name and workspace.definitions.chain(test.chain.text) is not workspace.chain(name):
+            continue
+        for read in (
+            lambda test=test: workspace.chain(test.chain.text),
+            lambda test=test: given_values(test),
+            lambda test=test: given_rows(workspace.book, test),
+            lambda test=test: expected_records(workspace.book, test),
+        ):
+            try:
+                read()
+            except Refused as error:
+                problems.append(Problem(Severity.ERROR, error.message, error.cell or test.chain.cell))
+    return problems

@@ -1,0 +1,91 @@
+"""Matches what a step's rows say to the settings that its action declares."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from ..actions.base import Action, settings_of
+from ..actions.registry import all_actions
+from ..actions.settings import SettingKind, SettingSpec
+from ..model.chain import Entry, Setting
+from ..model.names import fold, nearest, suggest, unbracket
+from ..model.problems import ChainsheetError, Problem, Severity
+from .plan import GivenSetting, PlannedStep
+
+TEXT_KINDS = frozenset({SettingKind.TEXT, SettingKind.TEMPLATE})
+
+
+def match_settings(planned: PlannedStep) -> Iterator[Problem]:
+    """Fill in `planned.settings`, and give the problems found."""
+    step, action = planned.step, planned.action
+    if action is None:
+        planned.complete = False
+        close = nearest(step.action.text, (known.name for known in all_actions()))
+        fix = f"Did you mean '{close}'?" if close else "See them all with: chainsheet actions."
+        yield Problem(Severity.ERROR, f"there is no action '{step.action.text.strip()}'. {fix}", step.action.cell)
+        return
+    seen: dict[str, Setting] = {}
+    for setting in step.settings:
+        if setting.off:
+            continue
+        try:
+            given = _match(action, setting)
+        except ChainsheetError as error:
+            planned.complete = False
+            yield Problem(Severity.ERROR, error.message, error.cell)
+            continue
+        first = seen.setdefault(fold(given.label), setting)
+        if first is not setting:
+            message = f"{_quoted(given)} is already set on row {first.name_cell.row}. Delete one of the two."
+            yield Problem(Severity.ERROR, message, setting.name_cell)
+        elif given.spec.bracketed or not is_blank(setting.entry, given.spec):
+            planned.settings.append(given)
+    if not planned.complete:
+        return
+    present = {given.spec.field for given in planned.settings}
+    for spec in settings_of(action):
+        if spec.required and spec.field not in present:
+            planned.complete = False
+            blank = seen.get(fold(spec.name))
+            where = "in Value" if blank or spec is action.main_setting() else "on a row below"
+            what = f"at least one {spec.name} setting" if spec.bracketed else f"the setting '{spec.name}'"
+            message = f"{action.name} needs {what} {where}. {spec.help}"
+            yield Problem(Severity.ERROR, message, blank.entry.cell if blank else step.action.cell)
+
+
+def is_blank(entry: Entry, spec: SettingSpec) -> bool:
+    return not (entry.formula or (entry.text if spec.kind in TEXT_KINDS else entry.text.strip()))
+
+
+def _quoted(given: GivenSetting) -> str:
+    return given.label if given.spec.bracketed else f"'{given.label}'"
+
+
+@cache
+def _specs(action: type[Action]) -> tuple[dict[str, SettingSpec], SettingSpec | None, SettingSpec | None]:
+    specs = settings_of(action)
+    bare = {fold(spec.name): spec for spec in specs if not spec.bracketed}
+    return bare, next((spec for spec in specs if spec.bracketed), None), action.main_setting()
+
+
+def _match(action: type[Action], setting: Setting) -> GivenSetting:
+    bare, bracketed, main = _specs(action)
+    name = setting.name
+    if not name:
+        if main:
+            return GivenSetting(main, "", setting)
+        fix = f"Type a {bracketed.name} name in Setting." if bracketed else "Clear the value."
+        cell = setting.name_cell if bracketed else setting.entry.cell
+        raise ChainsheetError(f"{action.name} has no main setting. {fix}", cell=cell)
+    if name.startswith("[") and name.endswith("]"):
+        if bracketed and unbracket(name):
+            return GivenSetting(bracketed, unbracket(name), setting)
+        if bracketed:
+            raise ChainsheetError("there is no name between the brackets. Type one.", cell=setting.name_cell)
+        message = f"{action.name} takes no names in brackets.{suggest(unbracket(name), bare)}"
+        raise ChainsheetError(message, cell=setting.name_cell)
+    if spec := bare.get(fold(name)):
+        return GivenSetting(spec, "", setting)
+    fix = suggest(name, bare)
+    if bracketed and not nearest(name, bare):
+        fix = f" Put a name of your own in brackets: [{name.strip('[]')}]."
+    raise ChainsheetError(f"{action.name} has no setting '{name}'.{fix}", cell=setting.name_cell)

@@ -1,0 +1,141 @@
+"""What each chain calls, reads and writes, worked out from the definitions alone."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from ..actions.base import Action
+from ..model.chain import Chain
+from ..model.changes import Change
+from ..model.links import INPUT, Link
+from ..model.names import fold
+from ..model.problems import ChainsheetError, Problem
+from ..model.touch import Place, Touch
+from .binding import bind
+from .invocation import Invocation
+from .plan import PlannedStep
+from .rehearsal import ColumnsUnknown, Rehearsal
+from .workspace import Workspace
+
+_UNKNOWN_PART = re.compile(r"\$\{[^}]*\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    caller: Chain
+    step: PlannedStep
+    touch: Touch
+    called: Chain
+    certain: bool = True
+    """False where a field names the chain, and this is one of those that it could name."""
+
+
+@dataclass(slots=True)
+class _Bystander:
+    """Lets a step be bound with nothing checked."""
+
+    changes: list[tuple[Invocation, Change]] = field(default_factory=list)
+
+    def add(self, invocation: Invocation, problem: Problem) -> None: ...
+
+    def check_chain(self, invocation: Invocation, incoming: pl.Schema | None) -> pl.Schema | None:
+        return None
+
+    def excuse(self, scope: Rehearsal, name: str) -> bool:
+        return True
+
+
+class Survey:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.chains = list(workspace.definitions.chains.values())
+        self._touches: dict[str, list[tuple[PlannedStep, Touch]]] = {}
+
+    def touches(self, chain: Chain) -> list[tuple[PlannedStep, Touch]]:
+        if chain.sheet not in self._touches:
+            invocation = Invocation(self.workspace, self.workspace.plan(chain), open_ended=True)
+            self._touches[chain.sheet] = [
+                (planned, touch)
+                for planned in invocation.plan.steps
+                if not planned.step.off
+                for touch in dict.fromkeys(self._touches_of(invocation, planned))
+            ]
+        return self._touches[chain.sheet]
+
+    def calls_from(self, chain: Chain) -> list[Call]:
+        return self._calls[0].get(chain.sheet, [])
+
+    def calls_to(self, chain: Chain) -> list[Call]:
+        return self._calls[1].get(chain.sheet, [])
+
+    def uncalled(self) -> list[Chain]:
+        serving = {self.workspace.chain(each.from_chain.text).sheet for each in self.workspace.from_chain.values()}
+        return [chain for chain in self.chains if not self.calls_to(chain) and chain.sheet not in serving]
+
+    def reachable(self, chain: Chain) -> list[Chain]:
+        """The chain and all that it calls, however indirectly."""
+        found = {chain.sheet: chain}
+        waiting = [chain]
+        while waiting:
+            for call in self.calls_from(waiting.pop()):
+                if call.called.sheet not in found:
+                    found[call.called.sheet] = call.called
+                    waiting.append(call.called)
+        return list(found.values())
+
+    def all_touches(self, chain: Chain) -> list[Touch]:
+        return [touch for each in self.reachable(chain) for _, touch in self.touches(each)]
+
+    def is_elsewhere(self, touch: Touch) -> bool:
+        """Whether a called chain is in another workbook."""
+        return bool(touch.part) and Path(touch.part) != self.workspace.book.path
+
+    def _touches_of(self, invocation: Invocation, planned: PlannedStep) -> list[Touch]:
+        served = (self.workspace.from_chain.get(name) for name in sorted(planned.names_used))
+        touches = [Touch(Place.CHAIN, parameter.from_chain.text.strip()) for parameter in served if parameter]
+        if planned.action and planned.action.touches is not Action.touches:
+            scope = Rehearsal(invocation, planned, None, {}, _Bystander())
+            with suppress(ChainsheetError, ColumnsUnknown):
+                touches += bind(scope).touches(scope)
+        return [
+            replace(touch, target=chain.name)
+            if touch.place is Place.CHAIN
+            and not touch.part
+            and (chain := self.workspace.definitions.chain(touch.target))
+            else touch
+            for touch in touches
+        ]
+
+    @cached_property
+    def _calls(self) -> tuple[dict[str, list[Call]], dict[str, list[Call]]]:
+        outgoing: dict[str, list[Call]] = {}
+        incoming: dict[str, list[Call]] = {}
+        for chain in self.chains:
+            for planned, touch in self.touches(chain):
+                if touch.place is Place.CHAIN and not self.is_elsewhere(touch):
+                    for call in self._calls_by_name(chain, planned, touch):
+                        outgoing.setdefault(chain.sheet, []).append(call)
+                        incoming.setdefault(call.called.sheet, []).append(call)
+        return outgoing, incoming
+
+    def _calls_by_name(self, caller: Chain, planned: PlannedStep, touch: Touch) -> list[Call]:
+        name = touch.target
+        if not _UNKNOWN_PART.search(name):
+            called = self.workspace.definitions.chain(name)
+            return [Call(caller, planned, touch, called)] if called else []
+        typed_parts = _UNKNOWN_PART.split(fold(name))
+        pattern = re.compile(".*".join(map(re.escape, typed_parts)))
+        return [
+            Call(caller, planned, touch, chain, certain=False)
+            for chain in self.chains
+            if chain is not caller
+            and pattern.fullmatch(fold(chain.name))
+            and (any(typed_parts) or self._takes_input(chain))
+        ]
+
+    def _takes_input(self, chain: Chain) -> bool:
+        return any(Link(INPUT) in planned.inputs for planned in self.workspace.plan(chain).steps)

@@ -1,0 +1,119 @@
+"""Holds tables between steps: in memory up to a budget, and beyond it on disk."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from itertools import count, groupby
+from pathlib import Path
+from threading import Lock, Thread
+
+import polars as pl
+
+from ..planning.temp_folder import TempFolder
+
+MEMORY_BYTES = 256 * 1024**2
+_POLL_SECONDS = 0.1
+
+# Taps are filters, and count rightly only if each stays where it was put.
+_IN_PLACE = pl.QueryOptFlags(predicate_pushdown=False, slice_pushdown=False)
+
+
+class Spool:
+    """The room that all of a run's tables share."""
+
+    def __init__(self, temp: TempFolder, tick: Callable[[], None]) -> None:
+        self._temp = temp
+        self._tick = tick
+        self._in_memory = 0
+        self._serial = count()
+        self._lock = Lock()
+
+    def hold(self, rows: pl.LazyFrame, *, stream: bool, tapped: bool = False) -> "Table":
+        """Work out the rows. Streaming bounds the memory and can be cancelled, but takes longer to start."""
+        if not stream:
+            return Table.of(rows.collect(engine="in-memory"))
+        table = Table(rows.collect_schema())
+
+        def add(batch: pl.DataFrame) -> None:
+            self._tick()
+            self.add(table, batch, table.height)
+
+        flags = _IN_PLACE if tapped else pl.QueryOptFlags()
+        self.interruptibly(lambda: rows.sink_batches(add, engine="streaming", optimizations=flags))
+        return table
+
+    def add(self, table: "Table", batch: pl.DataFrame, position: int) -> None:
+        """Safe from any thread. Batches are put in order of `position`."""
+        if not batch.height:
+            return
+        size = int(batch.estimated_size())
+        with self._lock:
+            table.height += batch.height
+            fits = self._in_memory + size <= MEMORY_BYTES
+            self._in_memory += size if fits else 0
+        if fits:
+            weakref.finalize(table, self._release, size)
+            table.pieces.append((position, batch))
+        else:
+            path = self._temp.make() / f"spool-{next(self._serial)}.arrow"
+            batch.write_ipc(path)
+            table.pieces.append((position, path))
+
+    def interruptibly(self, work: Callable[[], object]) -> None:
+        """polars cannot be stopped in mid-sort, so a cancelled query is left to end at its next tap."""
+        done: Future[object] = Future()
+
+        def attempt() -> None:
+            try:
+                done.set_result(work())
+            except BaseException as error:
+                done.set_exception(error)
+
+        Thread(target=attempt, daemon=True).start()
+        while not wait([done], _POLL_SECONDS).done:
+            self._tick()
+        done.result()
+
+    def _release(self, size: int) -> None:
+        self._in_memory -= size
+
+
+class Table:
+    """Rows that have been worked out, and can be read any number of times."""
+
+    def __init__(self, schema: pl.Schema) -> None:
+        self.schema = schema
+        self.height = 0
+        self.pieces: list[tuple[int, pl.DataFrame | Path]] = []
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame) -> "Table":
+        table = cls(rows.schema)
+        table.height = rows.height
+        table.pieces.append((0, rows))
+        return table
+
+    @property
+    def in_memory(self) -> bool:
+        return not any(isinstance(piece, Path) for _, piece in self.pieces)
+
+    def lazy(self) -> pl.LazyFrame:
+        frames = []
+        for on_disk, run in groupby(self._ordered(), key=lambda piece: isinstance(piece, Path)):
+            pieces = list(run)
+            if on_disk:
+                frames.append(pl.scan_ipc([piece for piece in pieces if isinstance(piece, Path)], glob=False))
+            else:
+                frames.append(pl.concat([piece for piece in pieces if isinstance(piece, pl.DataFrame)]).lazy())
+        if len(frames) == 1:
+            return frames[0]
+        return pl.concat(frames) if frames else pl.LazyFrame(schema=self.schema)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        return (pl.read_ipc(piece) if isinstance(piece, Path) else piece for piece in self._ordered())
+
+    def head(self, rows: int) -> pl.DataFrame:
+        return self.lazy().head(rows).collect()
+
+    def _ordered(self) -> list[pl.DataFrame | Path]:
+        return [piece for _, piece in sorted(self.pieces, key=lambda each: each[0])]

@@ -1,0 +1,23 @@
+"""The sheet `ETL Problems`."""
+
+from collections.abc import Sequence
+
+from ..model.chain import PROBLEMS_SHEET
+from ..model.changes import Change, FreezeRows, Style
+from ..model.problems import Problem
+from . import look
+from .page import Page, fresh_sheet
+
+
+def problems_sheet(problems: Sequence[Problem]) -> list[Change]:
+    page = Page(PROBLEMS_SHEET)
+    page.add(["Severity", "Sheet", "Cell", "Problem"], look.HEADER)
+    for problem in problems:
+        cell = problem.cell
+        values = [problem.severity.value, cell and cell.sheet, cell and cell.address, problem.message]
+        page.add(values, Style(vertical="top", wrap=True))
+        page.style(look.SEVERITY_STYLES[problem.severity], 1)
+        page.link(3, cell)
+    if not problems:
+        page.add(["No problems were found."], Style(colour=look.GOOD))
+    return [*fresh_sheet(PROBLEMS_SHEET, {1: 11, 2: 26, 3: 8, 4: 100}), *page.changes(), FreezeRows(PROBLEMS_SHEET, 1)]

@@ -1,0 +1,32 @@
+"""The `Status`, `In`, `Out` and `Time` columns of chain sheets."""
+
+from collections.abc import Iterator, Sequence
+
+from ..model.cells import CellValue
+from ..model.chain import Definitions, Header
+from ..model.changes import Change, Position, SetCells
+from ..model.report import Status, StepReport
+
+
+def status_changes(definitions: Definitions, reports: Sequence[StepReport]) -> Iterator[Change]:
+    """For the chains that took part. Their steps that were not reached are cleared."""
+    by_step = {(report.cell.sheet, report.step): report for report in reports}
+    sheets = {report.cell.sheet for report in reports}
+    for chain in definitions.chains.values():
+        cells: dict[Position, CellValue] = {}
+        for step in chain.steps if chain.sheet in sheets else ():
+            for header, value in _values(by_step.get((chain.sheet, step.name))).items():
+                if header in chain.columns:
+                    cells[step.row, chain.columns[header]] = value
+        if cells:
+            yield SetCells(chain.sheet, cells)
+
+
+def _values(report: StepReport | None) -> dict[Header, CellValue]:
+    ran = report if report and report.status in (Status.OK, Status.EMPTY, Status.FAILED) else None
+    return {
+        Header.STATUS: report.status.value if report else None,
+        Header.IN: ran.rows_in if ran else None,
+        Header.OUT: ran.rows_out if ran else None,
+        Header.TIME: round(ran.seconds, 2) if ran else None,
+    }
