@@ -4,6 +4,8 @@ from mimetypes import add_type
 
 from flask import Blueprint, Response, render_template
 
+from .api import api
+
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -16,6 +18,9 @@ for ending, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "imag
 blueprint = Blueprint(
     "panel", __name__, static_folder="static", static_url_path="/static/<token>", template_folder="templates"
 )
+
+
+blueprint.register_blueprint(api, url_prefix="/api")
 
 
 @blueprint.get("/")

@@ -1,12 +1,29 @@
 """A chain as a graph: a card for each step, a frame around each group, and a wire for each link."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from . import looks
 from .layout import Box, Point, Wire, arrange
-from .shapes import GREEN, INK, LINE, MUTED, PALE_RED, PAPER, RED, Shape, canvas, fit, moved, shape, text, tooltip, wrap
+from .shapes import (
+    EDGE,
+    GREEN,
+    INK,
+    LINE,
+    MUTED,
+    PALE_RED,
+    PAPER,
+    RED,
+    Shape,
+    canvas,
+    fit,
+    moved,
+    shape,
+    text,
+    tooltip,
+    wrap,
+)
 
 _WIDTH, _HEIGHT = 164, 42
 _ERROR_SIZE, _ERROR_LINE, _ERROR_LINES = 11, 13, 4
@@ -16,12 +33,14 @@ _WEIGHTS = {"rows": 3, "copy": 3, "true": 3, "information": 1, "error": 1, "off"
 
 @dataclass(frozen=True, slots=True)
 class Card:
+    position: int
+    """In the chain. That of the chain's input, which is no step, is negative."""
     name: str
     caption: str
     icon: str = ""
-    colour: str = MUTED
+    fill: str = LINE
     group: str = ""
-    group_colour: str = MUTED
+    group_fill: str = LINE
     note: str = ""
     errors: Sequence[str] = ()
     off: bool = False
@@ -30,36 +49,35 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Arrow:
-    source: str
-    target: str
+    source: int
+    target: int
     kind: str
     label: str = ""
     rows: int | None = None
 
 
 def draw_chain(cards: Sequence[Card], arrows: Sequence[Arrow]) -> Shape:
-    """A card is marked with its name, a frame with its group's, and a wire with its arrow's position."""
+    """Cards and wires are marked with their positions, and frames with their groups' names."""
     boxes = [_box(card, previous) for previous, card in pairwise([None, *cards])]
-    order = {card.name: number for number, card in reversed(list(enumerate(cards)))}
-    wires = {
-        number: Wire(
-            boxes[order[arrow.source]],
-            boxes[order[arrow.target]],
+    box_at = {card.position: box for card, box in zip(cards, boxes, strict=True)}
+    names = {card.position: card.name for card in cards}
+    wires = [
+        Wire(
+            box_at[arrow.source],
+            box_at[arrow.target],
             looks.label_width(looks.LOOKS[arrow.kind], _words(arrow)),
             _WEIGHTS.get(arrow.kind, 2),
         )
-        for number, arrow in enumerate(arrows)
-        # A link that points nowhere or downward is a fault, which its step's card shows.
-        if order.get(arrow.source, len(cards)) < order.get(arrow.target, -1)
-    }
-    width, height = arrange(boxes, list(wires.values()))
+        for arrow in arrows
+    ]
+    width, height = arrange(boxes, wires)
     frames = list(_frames(cards, boxes))
     return canvas(
         width,
         height,
         [
             *frames,
-            *(_wire(number, arrows[number], wire) for number, wire in wires.items()),
+            *(_wire(number, arrows[number], wire, names) for number, wire in enumerate(wires)),
             *(_card(card, box) for card, box in zip(cards, boxes, strict=True)),
         ],
     )
@@ -77,7 +95,6 @@ def _error_lines(card: Card) -> list[str]:
 
 
 def _card(card: Card, box: Box) -> Shape:
-    colour = RED if card.errors else LINE if card.off else card.colour
     room = _WIDTH - 46
     name = text(fit(card.name, 13.5, room), 38, 18.5, 13, MUTED if card.off else INK, font_weight=600)
     if card.off:
@@ -91,12 +108,12 @@ def _card(card: Card, box: Box) -> Shape:
             height=box.height,
             rx=7,
             fill=PALE_RED if card.errors else PAPER,
-            stroke=colour,
-            stroke_width=2 if card.errors else 1.2,
+            stroke=RED if card.errors else EDGE,
+            stroke_width=2 if card.errors else 1,
             stroke_dasharray="4 3" if card.off else "none",
         ),
-        shape("rect", x=7, y=9, width=24, height=24, rx=6, fill=colour, fill_opacity=0.16),
-        text(card.icon[:8], 19, 26, 14, colour, text_anchor="middle"),
+        shape("rect", x=7, y=9, width=24, height=24, rx=6, fill=card.fill, fill_opacity=0.4 if card.off else 1),
+        text(card.icon, 19, 26, 14, MUTED if card.off else INK, text_anchor="middle"),
         name,
         text(fit(card.caption, 11, room), 38, 33, 11, MUTED),
         *(
@@ -110,13 +127,15 @@ def _card(card: Card, box: Box) -> Shape:
         mark = looks.LOOKS["error" if card.errors else "true"].mark
         badge = shape("circle", r=7.5, fill=RED if card.errors else GREEN)
         shapes.append(moved(_WIDTH - 3, 3, badge, looks.drawn(mark, PAPER)))
+    if card.position < 0:
+        return moved(box.x - _WIDTH / 2, box.y, *shapes)
     state = "faulty" if card.errors else "off" if card.off else ""
     return moved(
         box.x - _WIDTH / 2,
         box.y,
         *shapes,
         class_=f"card {state}".strip(),
-        data_step=card.name,
+        data_step=card.position,
         aria_label=". ".join(filter(None, [card.name, card.caption, state, *card.errors])),
     )
 
@@ -126,10 +145,10 @@ def _words(arrow: Arrow) -> str:
     return " · ".join(filter(None, [fit(arrow.label, 11, 96), count]))
 
 
-def _wire(number: int, arrow: Arrow, wire: Wire) -> Shape:
+def _wire(number: int, arrow: Arrow, wire: Wire, names: Mapping[int, str]) -> Shape:
     look, points, slot = looks.LOOKS[arrow.kind], wire.points(), wire.slots[0]
     path = _path(points)
-    title = f"{look.name}: {arrow.source} to {arrow.target}"
+    title = f"{look.name}: {names[arrow.source]} to {names[arrow.target]}"
     return shape(
         "g",
         tooltip(title, arrow.label),
@@ -168,7 +187,7 @@ def _frames(cards: Sequence[Card], boxes: Sequence[Box]) -> Iterator[Shape]:
             else:
                 parts.append([box])
         for part in parts:
-            yield _frame(group, members[0][0].group_colour, part)
+            yield _frame(group, members[0][0].group_fill, part)
 
 
 def _bounds(boxes: Sequence[Box]) -> tuple[float, float, float, float]:
@@ -191,7 +210,7 @@ def _frame(group: str, colour: str, boxes: Sequence[Box]) -> Shape:
         left - _FRAME,
         top - _FRAME,
         tooltip(group),
-        shape("rect", width=width, height=height, rx=11, fill=colour, fill_opacity=0.13),
+        shape("rect", width=width, height=height, rx=11, fill=colour, fill_opacity=0.55),
         *([text(fit(group, 11, _WIDTH / 2 - 8), 8, 15, 11, INK, font_weight=600)] if titled else []),
         class_="frame",
         data_group=group,

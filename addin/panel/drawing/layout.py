@@ -44,7 +44,7 @@ class Wire:
     def points(self) -> list[Point]:
         """The ends of its upright stretches, in pairs. It curves from each stretch to the next."""
         source, target = self.source, self.target
-        start, end = _port(source, self.slots[0].x), _port(target, self.slots[-1].x)
+        start, end = _port(source, self.slots[0], source.below), _port(target, self.slots[-1], target.above)
         through = [(slot.x, y) for slot in self.slots for y in (slot.y, slot.y + slot.height)]
         bottom = source.y + source.height
         return [(start, bottom), (start, bottom), *through, (end, target.y - 8), (end, target.y)]
@@ -62,9 +62,14 @@ def arrange(boxes: Sequence[Box], wires: Sequence[Wire]) -> tuple[float, float]:
     return max(box.x + box.width / 2 for layer in layers for box in layer) + MARGIN, height
 
 
-def _port(box: Box, towards: float) -> float:
-    distance = towards - box.x
-    return box.x + (box.width / 2 - 10) * distance / (abs(distance) + 90)
+def _port(box: Box, slot: Box, slots: Sequence[Box]) -> float:
+    """A straight wire meets the box in its middle, and the others share out the two halves."""
+    if abs(slot.x - box.x) < 1:
+        return slot.x
+    side = 1 if slot.x > box.x else -1
+    distances = [distance for other in slots if (distance := (other.x - box.x) * side) >= 1]
+    rank = sum(distance <= abs(slot.x - box.x) for distance in distances)
+    return box.x + side * min(abs(slot.x - box.x), box.width / 2 * rank / (len(distances) + 1))
 
 
 def _choose_layers(boxes: Sequence[Box], wires: Sequence[Wire]) -> None:
@@ -77,7 +82,7 @@ def _choose_layers(boxes: Sequence[Box], wires: Sequence[Wire]) -> None:
         box.layer = max((feeder.layer + 2 for feeder in feeders[box]), default=0)
     # A lookup table belongs just above the step that reads it, not at the top.
     for box in reversed(boxes):
-        if readers[box] and len(readers[box]) >= len(feeders[box]):
+        if readers[box] and all(len(readers[feeder]) == 1 for feeder in feeders[box]):
             box.layer = min(reader.layer for reader in readers[box]) - 2
     # Parts that no wire joins are stacked in their order, which suits a narrow window.
     seen: set[Box] = set()
@@ -207,7 +212,7 @@ def _place_down(layers: list[list[Box]]) -> float:
     for number, layer in enumerate(layers):
         sideways = max((abs(box.x - upper.x) for box in layer for upper in box.above), default=0)
         if number:
-            y += (5 if number % 2 else 12) + (min(10 + sideways / 9, 44) if sideways > 1 else 0)
+            y += (8 if number % 2 else 15) + (min(10 + sideways / 9, 44) if sideways > 1 else 0)
         y += max((box.headroom for box in layer), default=0)
         height = max((box.height for box in layer), default=0)
         for box in layer:

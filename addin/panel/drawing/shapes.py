@@ -7,6 +7,7 @@ from unicodedata import category, east_asian_width
 INK = "#1f2933"
 MUTED = "#5f6b7a"
 LINE = "#c3cad4"
+EDGE = "#9aa5b1"
 PAPER = "#ffffff"
 RED = "#c62828"
 PALE_RED = "#fdf0ef"

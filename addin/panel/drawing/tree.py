@@ -1,8 +1,9 @@
 """The call tree as an outline: what each chain calls, reads and writes, and what calls it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ....engine.model.report import TreeNode
+from ....engine.sheets.tree import flattened
 from .shapes import GREEN, INK, LINE, MUTED, PAPER, Shape, canvas, fit, moved, shape, text, text_width, tooltip
 
 _MARGIN, _INDENT, _ROW, _HEIGHT = 14, 24, 46, 38
@@ -15,7 +16,7 @@ def draw_tree(roots: Sequence[TreeNode]) -> Shape:
     shapes: list[Shape] = []
     latest_at_depth: dict[int, float] = {}
     width, y = 0.0, float(_MARGIN)
-    for node, depth in _walk(roots, 0):
+    for depth, node in flattened(roots):
         x = _MARGIN + depth * _INDENT
         if depth:
             elbow = f"M{x - _INDENT / 2} {latest_at_depth[depth - 1] + _HEIGHT}V{y + _HEIGHT / 2}H{x}"
@@ -27,12 +28,6 @@ def draw_tree(roots: Sequence[TreeNode]) -> Shape:
         latest_at_depth[depth] = y
         width, y = max(width, x + box_width), y + _ROW
     return canvas(width + _MARGIN, y + _MARGIN, shapes)
-
-
-def _walk(nodes: Sequence[TreeNode], depth: int) -> Iterator[tuple[TreeNode, int]]:
-    for node in nodes:
-        yield node, depth
-        yield from _walk(node.children, depth + 1)
 
 
 def _box(node: TreeNode, x: float, y: float) -> tuple[Shape, float]:

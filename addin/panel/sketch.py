@@ -1,0 +1,84 @@
+"""A chain as the page sees it: the workbook's cells with the page's pending edits on top."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from ...engine.commands import editing
+from ...engine.commands.options import Options
+from ...engine.model.book import Book
+from ...engine.model.chain import TESTS_SHEET, Chain
+from ...engine.model.problems import Refused
+
+
+class Conflict(Refused):
+    """The cells are no longer those that the page's edits were made on."""
+
+
+class Sketch(BaseModel):
+    chain: str = ""
+    fingerprint: str | None = None
+    edits: list[dict[str, Any]] = []
+    """Each has a `type`, and names steps by position, since names can change or clash."""
+    test: str | None = None
+
+    @property
+    def options(self) -> Options:
+        return Options(test=self.test)
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    book: editing.DraftBook
+    fingerprint: str
+    """Of the cells under the edits."""
+    edited: editing.Edited | None
+
+
+def fingerprint(book: Book, chain: str) -> str:
+    sheets = [editing.find_chain(book, chain).sheet, TESTS_SHEET] if chain else []
+    return " ".join(editing.fingerprint(book, sheet) for sheet in sheets)
+
+
+def replay(book: Book, sketch: Sketch) -> Replayed:
+    draft = editing.DraftBook(book)
+    found = fingerprint(draft, sketch.chain)
+    if sketch.fingerprint not in (None, found):
+        raise Conflict("the cells of this chain were changed outside the panel, so nothing was overwritten.")
+    edited = None
+    for described in sketch.edits:
+        edited = draft.edit(_edit(draft, sketch.chain, described))
+    return Replayed(draft, found, edited)
+
+
+def positions(chain: Chain, edited: editing.Edited) -> list[int]:
+    """Of the steps to select after an edit."""
+    rows = edited.rows if edited.sheet == chain.sheet else ()
+    return [position for position, step in enumerate(chain.steps) if step.row in rows]
+
+
+def _edit(book: Book, chain: str, described: dict[str, Any]) -> editing.Edit:
+    fields = {**described, "chain": chain}
+    rows = [step.row for step in editing.find_chain(book, chain).steps] if chain else []
+
+    def row(position: int) -> int:
+        if position not in range(-1, len(rows)):
+            raise Refused("that step is no longer there. Select it again.")
+        return rows[position] if position >= 0 else 0
+
+    for name in ("step", "after"):
+        if fields.get(name) is not None:
+            fields[name] = row(fields[name])
+    if "steps" in fields:
+        fields["steps"] = [row(position) for position in fields["steps"]]
+    kind = str(fields.pop("type", ""))
+    if kind not in editing.EDITS:
+        raise Refused(f"there is no edit '{kind}'. Open the panel again.")
+    return _reader(kind).validate_python(fields)
+
+
+@cache
+def _reader(kind: str) -> TypeAdapter[editing.Edit]:
+    return TypeAdapter(editing.EDITS[kind])

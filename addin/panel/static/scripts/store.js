@@ -1,0 +1,162 @@
+// What the page shows, and the edits that are not saved yet.
+//
+// While Add Step or Edit Step is open, edits wait here and the server replays them for each answer. At any
+// other time an edit is saved at once. Edits name a step by its position in the chain.
+
+import { complain, dismiss, tell } from "./kit/toast.js";
+import { post } from "./server.js";
+
+const TYPING_PAUSE_MS = 250;
+
+export const state = {
+  catalogue: null,
+  /** The workbook as the server last described it, pending edits included. */
+  book: null,
+  chain: null,
+  tab: "steps",
+  /** "add", "edit" or null. */
+  pane: null,
+  selected: [],
+  link: null,
+  test: null,
+  edits: [],
+  /** Goes up whenever a form must be built afresh. */
+  revision: 0,
+  /** Why the pending edits cannot be made, if they cannot. */
+  refusal: null,
+  reshaping: false,
+};
+
+const listeners = [];
+let queue = Promise.resolve();
+let waiting = 0;
+let typingTimer = null;
+
+export const subscribe = (listener) => listeners.push(listener);
+
+export function update(changes = {}) {
+  Object.assign(state, changes);
+  listeners.forEach((listener) => listener());
+}
+
+export const steps = () => state.chain?.steps ?? [];
+
+export const select = (selected) => update({ selected: selected.toSorted((a, b) => a - b), link: null });
+
+/** What the server needs to see the chain as the page does. */
+export function sketch(edits = state.edits) {
+  return {
+    chain: state.chain?.name ?? "",
+    fingerprint: edits.length ? state.book.fingerprint : null,
+    edits: edits.map(({ form, ...edit }) => edit),
+    test: state.test,
+  };
+}
+
+/** Does one thing at a time, in order. Gives whether it worked. */
+export function inTurn(work) {
+  document.body.ariaBusy = ++waiting > 0;
+  queue = queue
+    .then(work)
+    .then(() => true, (error) => {
+      if (error.conflict && state.edits.length) update({ refusal: error });
+      else complain(error);
+      return false;
+    })
+    .finally(() => (document.body.ariaBusy = --waiting > 0 || typingTimer !== null));
+  return queue;
+}
+
+function adopt({ chain, ...book }, changes = {}) {
+  const selected = (changes.selected ?? state.selected).filter((at) => at < (chain?.steps.length ?? 0));
+  const test = chain?.tests.some(({ name }) => name === state.test) ? state.test : null;
+  const same = book.fingerprint === state.book?.fingerprint;
+  const revision = state.revision + (same && !changes.rebuild ? 0 : 1);
+  const link = revision === state.revision ? state.link : null;
+  update({ book, chain, selected, test, revision, link, refusal: null, reshaping: false });
+}
+
+async function load(chain = state.chain?.name ?? "", changes = {}) {
+  adopt(await post("view", { ...sketch(), chain }), changes);
+}
+
+export const refresh = () => inTurn(() => load());
+
+export const useTest = (test) => (update({ test }), refresh());
+
+export const openChain = (name) => inTurn(() => load(name, { selected: [], rebuild: true }));
+
+/** A form's whole change so far, which replaces what the same form said before. */
+export function typed(form, change) {
+  if (state.edits.at(-1)?.form === form) state.edits.pop();
+  state.edits.push({ ...change, form });
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(settle, TYPING_PAUSE_MS);
+  document.body.ariaBusy = true;
+  update();
+}
+
+/** Has the server check what was typed. Gives whether it can be kept. */
+export async function settle() {
+  const due = typingTimer !== null;
+  clearTimeout(typingTimer);
+  typingTimer = null;
+  await inTurn(() => due && load().catch((refusal) => update({ refusal })));
+  return !state.refusal;
+}
+
+/** Makes an edit of the engine's, such as `{type: "DeleteSteps", steps: [2]}`. */
+export async function edit(change) {
+  if (state.pane) await settle();
+  update({ reshaping: true });
+  return inTurn(() => (state.pane ? addPending(change) : write([change])).finally(() => update({ reshaping: false })));
+}
+
+async function addPending(change) {
+  const view = await post("view", sketch([...state.edits, change]));
+  state.edits.push(change);
+  adopt(view, { selected: view.edited.selected, rebuild: true });
+  if (view.edited.notes.length) tell(view.edited.summary, view.edited);
+}
+
+async function write(edits) {
+  const edited = await post("save", sketch(edits)).catch(async (error) => {
+    if (error.conflict && !state.edits.length) await load();
+    throw error;
+  });
+  const selected = state.pane ? state.selected : edited.selected;
+  Object.assign(state, { edits: [], pane: null });
+  await load(edited.chain, { selected, rebuild: true });
+  tell(edited.summary, { notes: edited.notes, undo });
+}
+
+export async function save() {
+  await settle();
+  return inTurn(() => (state.edits.length ? write(state.edits) : update({ pane: null })));
+}
+
+export function cancel() {
+  clearTimeout(typingTimer);
+  typingTimer = null;
+  return inTurn(() => {
+    dismiss();
+    update({ edits: [], pane: null, refusal: null });
+    return load(undefined, { rebuild: true });
+  });
+}
+
+const travel = (route) => () =>
+  inTurn(async () => {
+    if (state.edits.length) state.edits.pop();
+    else tell((await post(route)).summary);
+    await load(undefined, { rebuild: true });
+  });
+
+export const undo = travel("undo");
+export const redo = travel("redo");
+
+/** Opens a pane, or moves it to another step, unless what was typed must be mended first. */
+export async function openPane(pane, selected = state.selected) {
+  if (state.edits.length && !(await settle())) return;
+  update({ pane, selected, link: null });
+}
