@@ -170,14 +170,14 @@ class RunSql(Action):
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         connection = Connection(self.connection, context)
         backend = connection.backend
-        statements = _statements(self.sql, "sql", backend, context)
+        fields = context.fields_in(self.sql)
+        statements = _statements(self.sql, "sql", backend, context, dict.fromkeys(fields))
         if self.transaction and any(each.words[0] in _TRANSACTION_WORDS for each in statements):
             raise ChainsheetError(
                 "the statements already run in one transaction. Remove BEGIN and COMMIT.", setting="sql"
             )
         if context.checking:
             return rows
-        fields = context.fields_in(self.sql)
         data = rows.select(map(column, fields)).collect() if fields else pl.DataFrame(height=1)
         if not context.publishes:
             context.note(f"would run the SQL {plural(data.height, 'time')} on {connection.shown}")

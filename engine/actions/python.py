@@ -96,8 +96,8 @@ class Python(Action):
         return path, function
 
     def _argument(self, typed: str, parameters: list[Any], context: Context) -> tuple[str, object]:
+        from ..values.converting import convert_value
         from ..values.kinds import Kind
-        from ..values.scalars import convert_value
 
         template = self.arguments[typed]
         if context.fields_in(template):

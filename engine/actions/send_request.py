@@ -1,5 +1,6 @@
 """Sending rows to a web service."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
@@ -10,6 +11,7 @@ from pydantic import Field
 from ..model.names import plural
 from ..model.problems import ChainsheetError, Unavailable
 from ..model.touch import Touch
+from ..services.places import site_of
 from ..services.secrets import redact
 from ..services.waiting import InDoubt
 from ..services.web.messages import Reply, Request
@@ -79,8 +81,9 @@ class SendRequest(CallsSites, Action):
         if context.publishes:
             self._send_all(only_visible(data), replies, refusals, context)
         elif not context.checking:
-            count = sum(1 for _ in self._batches(only_visible(data), context))
-            context.note(f"would send {plural(count, 'request')} to {next(iter(self.touches(context)))}")
+            addresses = [self.shown_address(context, row) for _, row, _ in self._batches(only_visible(data), context)]
+            first = f", the first to {addresses[0]}" if addresses else ""
+            context.note(f"would send {plural(len(addresses), 'request')}{first}")
         if added:
             data = data.hstack(
                 pl.DataFrame(replies, dict(zip(added, (pl.String, pl.Int64), strict=True)), orient="row")
@@ -95,7 +98,7 @@ class SendRequest(CallsSites, Action):
         # All are made first, so that a value which cannot be sent stops the step before anything has gone.
         for _, row, payload in self._batches(rows, context):
             self._check(self._request(row, payload, context), row, keys, context)
-        sent = taken = 0
+        sent, taken = 0, Counter[str]()
         try:
             for positions, row, payload in self._batches(rows, context):
                 reply = self._sent(self._request(row, payload, context), positions, client)
@@ -106,14 +109,14 @@ class SendRequest(CallsSites, Action):
                         raise Unavailable(f"{problem} Check the address, the method and the sign-in.")
                     refusals.add(positions, str(reply.status), problem)
                     continue
-                taken += len(positions)
+                taken[site_of(self.shown_address(context, row))] += len(positions)
                 if self.reply:
                     text = redact(reply.text())
                     replies[positions.start : positions.stop] = [(text, reply.status)] * len(positions)
         finally:
             context.set_fact("requests", sent)
-            if taken:
-                context.was_published(f"{next(iter(self.touches(context)))}: {plural(taken, 'row')} sent")
+            for site, count in taken.items():
+                context.was_published(f"{site}: {plural(count, 'row')} sent")
 
     def _sent(self, request: Request, positions: range, client: "Client") -> Reply:
         try:

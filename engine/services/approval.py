@@ -139,7 +139,13 @@ class Approvals:
 
     def waiting(self) -> list[Need]:
         """What the last refused run asked for, and still lacks."""
-        return self.missing(self._load("waiting"))
+        asked = self.missing(self._load("waiting"))
+        # Code that has changed since is not what was asked about.
+        return [
+            need
+            for need in asked
+            if need.kind != "code" or [need] == _code_needs(Path(need.target), may_open=bool(need.detail))
+        ]
 
     def grant(self, needs: Iterable[Need]) -> None:
         from filelock import FileLock

@@ -4,18 +4,23 @@ import os
 import re
 from base64 import b64encode
 from functools import lru_cache
+from pathlib import Path
 from threading import Lock
 
+from ..model.home import config_folder
 from ..model.problems import ChainsheetError, Unavailable
 
 MASK = "****"
 _SERVICE = "chainsheet"
+_VARIABLE = "CHAINSHEET_SECRET_"
 _SHORT = 8
 """A secret shorter than this is hidden only as a whole word, since it may well be part of another."""
 _ESCAPES = {
     "\n": [r"\n"],
     "\r": [r"\r"],
     "\t": [r"\t"],
+    "\b": [r"\b"],
+    "\f": [r"\f"],
     " ": ["+"],
     "&": ["&amp;"],
     "<": ["&lt;"],
@@ -38,11 +43,11 @@ def secret_key(name: str) -> str:
 
 def get_secret(name: str) -> str:
     key = secret_key(name)
-    value = os.environ.get(f"CHAINSHEET_SECRET_{key}") or _from_keyring(key)
+    value = os.environ.get(_VARIABLE + key) or _from_keyring(key)
     if not value:
         raise Unavailable(
             f"there is no secret called {key}. Store it with: chainsheet secret set {key} "
-            f"(or set the environment variable CHAINSHEET_SECRET_{key})."
+            f"(or set the environment variable {_VARIABLE}{key})."
         )
     remember(value)
     return value
@@ -55,17 +60,26 @@ def set_secret(name: str, value: str) -> None:
         keyring.set_password(_SERVICE, secret_key(name), value)
     except keyring.errors.KeyringError as error:
         raise _no_keyring(name) from error
+    _name_file(name).touch()
 
 
 def delete_secret(name: str) -> None:
     import keyring
 
+    _name_file(name).unlink(missing_ok=True)
     try:
         keyring.delete_password(_SERVICE, secret_key(name))
     except keyring.errors.PasswordDeleteError as error:
         raise ChainsheetError(f"the keyring has no secret called {secret_key(name)}.") from error
     except keyring.errors.KeyringError as error:
         raise _no_keyring(name) from error
+
+
+def secret_names() -> dict[str, str]:
+    """Each name, and where its value comes from."""
+    stored = {file.stem: "keyring" for file in config_folder().glob("*.secret-name")}
+    variables = {name.removeprefix(_VARIABLE): "environment" for name in os.environ if name.startswith(_VARIABLE)}
+    return dict(sorted((stored | variables).items()))
 
 
 def remember(value: str) -> None:
@@ -146,6 +160,11 @@ def _either_base64(form: str) -> str:
     return "".join(alike.get(character, character) for character in form)
 
 
+def _name_file(name: str) -> Path:
+    """A keyring cannot list what it holds, so an empty file stands for each name."""
+    return config_folder() / f"{secret_key(name)}.secret-name"
+
+
 def _from_keyring(key: str) -> str | None:
     import keyring
 
@@ -160,5 +179,5 @@ def _from_keyring(key: str) -> str | None:
 def _no_keyring(name: str) -> Unavailable:
     return Unavailable(
         "the system keyring is missing or locked. "
-        f"Unlock it, or set the environment variable CHAINSHEET_SECRET_{secret_key(name)} instead."
+        f"Unlock it, or set the environment variable {_VARIABLE}{secret_key(name)} instead."
     )

@@ -92,8 +92,8 @@ def _source(rows: pl.LazyFrame, source: str, context: Context) -> pl.Expr:
 def _with_default(name: str, dtype: pl.DataType, default: str) -> pl.Expr:
     if dtype in (pl.String, pl.Null):
         return blank_as_null(name, dtype).fill_null(pl.lit(default))
+    from ...values.converting import convert_value
     from ...values.kinds import kind_of
-    from ...values.scalars import convert_value
 
     return column(name).fill_null(pl.lit(convert_value(default, kind_of(dtype))))
 

@@ -1,7 +1,7 @@
 """The settings that every step which calls a site has, and the request that they make."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, cast
 from urllib.parse import quote_plus
@@ -100,7 +100,7 @@ class CallsSites(BaseModel):
         address = address_of(context.pieces(self.address, row, reveal=True))
         return Request(method, address, headers, body, grant)
 
-    def client(self, context: Context, retries: int) -> "Client":
+    def client(self, context: Context, retries: int, counted: Callable[[], None] = lambda: None) -> "Client":
         from ...services.web.client import Client
 
         certificate = context.path(self.certificate) if self.certificate else None
@@ -108,15 +108,16 @@ class CallsSites(BaseModel):
             raise ChainsheetError(f"there is no file {certificate}. Check the path.", setting="certificate")
         return Client(
             context,
-            shared_by_step(context),
+            _shared_by_step(context),
             timeout=self.timeout,
             retries=retries,
+            counted=counted,
             per_minute=self.requests_per_minute,
             certificate=certificate,
         )
 
 
-def shared_by_step(context: Context) -> "Shared":
+def _shared_by_step(context: Context) -> "Shared":
     from ...services.web.client import Shared
 
     return cast(Shared, context.memory.get("web") or context.memory.setdefault("web", Shared()))

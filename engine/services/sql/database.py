@@ -130,6 +130,9 @@ class Database:
 
     # Writing
 
+    def existing_table(self, name: str, metadata: sa.MetaData) -> sa.Table:
+        return sa.Table(name, metadata, autoload_with=self.connection, resolve_fks=False)
+
     def new_table_name(self, name: str) -> str:
         return name
 

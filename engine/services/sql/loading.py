@@ -67,7 +67,7 @@ def table_for(database: Database, typed: str, rows: pl.DataFrame, keys: Sequence
             )
     metadata = sa.MetaData(schema=schema)
     if found := find(name, [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]):
-        return sa.Table(found, metadata, autoload_with=database.connection, resolve_fks=False), False
+        return database.existing_table(found, metadata), False
     columns = (
         sa.Column(
             values.name,

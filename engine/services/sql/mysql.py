@@ -91,6 +91,14 @@ class MySQL(Database):
         times = pl.selectors.by_name([fits.name for fits in within if fits.item()])
         return rows.with_columns(times.dt.total_nanoseconds().cast(pl.Time))
 
+    def existing_table(self, name: str, metadata: sa.MetaData) -> sa.Table:
+        # SQLAlchemy reads the names from SHOW CREATE TABLE, and leaves their backticks doubled.
+        def undouble(_inspector: object, _table: object, column: dict[str, Any]) -> None:
+            column["name"] = column["name"].replace("``", "`")
+
+        sa.event.listen(metadata, "column_reflect", undouble)
+        return super().existing_table(name, metadata)
+
     def column_type(self, values: pl.Series, keys: int) -> SqlType:
         kind = kind_of(values.dtype)
         if keys and kind in (Kind.TEXT, Kind.BLANK):

@@ -158,7 +158,7 @@ def _typed(values: pl.Series, type_name: str, scale: int) -> pl.Series:
         case "bool":
             return values == "t"
         case "date":
-            return if_all_fit(values, lambda texts: texts.cast(pl.Date))
+            return if_all_fit(values, lambda texts: texts.str.to_date("%Y-%m-%d"))
         case "time":
             return if_all_fit(values, lambda texts: texts.str.to_time("%H:%M:%S%.f"))
         case "timestamp" | "timestamptz":

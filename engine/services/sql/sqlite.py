@@ -84,7 +84,8 @@ class SQLite(Database):
     def column_type(self, values: pl.Series, keys: int) -> SqlType:
         if isinstance(values.dtype, pl.Decimal):
             # A declared type with TEXT in it keeps every digit, but compares and sorts as text.
-            return Named(f"DECIMAL{'_TEXT' * _too_long(values)}(38, {values.dtype.scale})")
+            scale = values.dtype.scale
+            return Named(f"DECIMAL_TEXT(38, {scale})") if _too_long(values) else sa.DECIMAL(38, scale)
         if values.dtype == pl.Null:
             return Named("")
         return super().column_type(values, 0)

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -17,11 +18,10 @@ from ...model.touch import Place, Touch
 from ..places import site_of
 from ..secrets import note_sent, redact, remember, secrets_within
 from ..waiting import Caller, InDoubt, Passing, pause, retrying
-from .messages import Grant, Reply, Request, basic_login
+from .messages import MOST_AT_ONCE, Grant, Reply, Request, basic_login
 from .transport import Transport
 
 LONGEST_WAIT = 600
-MOST_AT_ONCE = 32
 _MOST_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _NOT_ACTED_ON = (408, 429)
@@ -35,7 +35,6 @@ class Shared:
     """What all the requests of one step have in common, on whichever thread."""
 
     connections: HTTPAdapter = field(default_factory=lambda: HTTPAdapter(pool_maxsize=MOST_AT_ONCE))
-    requests: int = 0
     next_turn: float = 0.0
     turns: Lock = field(default_factory=Lock)
     tokens: dict[Grant, str] = field(default_factory=dict, repr=False)
@@ -50,12 +49,14 @@ class Client:
         *,
         timeout: float,
         retries: int,
+        counted: Callable[[], None],
         per_minute: float | None = None,
         certificate: Path | None = None,
     ) -> None:
         self._caller = caller
         self._shared = shared
         self._retries = retries
+        self._counted = counted
         self._interval = 60 / per_minute if per_minute else 0.0
         self._transport = Transport(caller, timeout, certificate, shared.connections)
 
@@ -159,8 +160,8 @@ class Client:
             now = time.monotonic()
             turn = max(now, self._shared.next_turn)
             self._shared.next_turn = turn + self._interval
-            self._shared.requests += 1
         pause(turn - now, self._caller)
+        self._counted()
 
 
 def with_login_as_header(request: Request) -> Request:

@@ -3,8 +3,13 @@
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
+from ...model import limits
+from ...model.problems import ChainsheetError
 from ..secrets import redact, remember
+
+MOST_AT_ONCE = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,11 @@ class Reply:
         return 200 <= self.status < 300
 
     @property
+    def name(self) -> str:
+        """What to call it in messages and in a file column."""
+        return redact(self.address if "://" in self.address else PurePath(self.address).name)
+
+    @property
     def media_type(self) -> str:
         return self.headers.get("Content-Type", "").partition(";")[0].strip().lower()
 
@@ -65,6 +75,14 @@ class Reply:
         """The status and the start of the site's own words, which are cut only once secrets are hidden."""
         said = "" if "html" in self.media_type else " ".join(redact(self.text(20_000)).split())[:200]
         return redact(f"{self.status} {self.reason}".strip()) + (f" ({said})" if said else "")
+
+
+def refuse_beyond_limit(size: int) -> None:
+    if size > limits.RESPONSE_BYTES:
+        raise ChainsheetError(
+            f"the site sends more than {limits.RESPONSE_BYTES / 1024**2:,.0f} MB. "
+            "Ask for less at a time, or download the file and use Read file."
+        )
 
 
 def basic_login(user: str, password: str) -> str:

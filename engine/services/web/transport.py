@@ -10,12 +10,11 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from ...model import limits
 from ...model.problems import ChainsheetError, Unavailable
 from ..places import site_of
 from ..secrets import redact
 from ..waiting import Caller, InDoubt, Passing, abandoned_on_cancel
-from .messages import Reply, Request
+from .messages import Reply, Request, refuse_beyond_limit
 
 TIMEOUTS_IN_ALL = 30
 """A reply that keeps trickling is given up after this many time-outs' worth."""
@@ -103,14 +102,6 @@ class Transport:
             if time.monotonic() > deadline:
                 raise TimeoutError
         return b"".join(chunks)
-
-
-def refuse_beyond_limit(size: int) -> None:
-    if size > limits.RESPONSE_BYTES:
-        raise ChainsheetError(
-            f"the site sends more than {limits.RESPONSE_BYTES / 1024**2:,.0f} MB. "
-            "Ask for less at a time, or download the file and use Read file."
-        )
 
 
 def _causes(error: BaseException | None) -> Iterator[Any]:
