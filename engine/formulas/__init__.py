@@ -1,9 +1,11 @@
 """Excel's formula language, compiled to polars."""
 
+from .cells import cell_references, evaluate_cell
 from .computing import Computed, compute, evaluate
 from .formatting.plain import as_text
 from .formatting.showing import format_with, show
 from .formula import Formula, parse
+from .patterns import check_regex
 from .registry import EXAMPLE_ROWS, FunctionHelp, functions
 from .scope import Scope
 from .summarising import summarise
@@ -15,8 +17,11 @@ __all__ = [
     "FunctionHelp",
     "Scope",
     "as_text",
+    "cell_references",
+    "check_regex",
     "compute",
     "evaluate",
+    "evaluate_cell",
     "format_with",
     "functions",
     "parse",

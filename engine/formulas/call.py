@@ -1,8 +1,7 @@
 """One use of a function: its arguments in the types that it wants, and the ways in which it fails."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Protocol, TypeVar
 
 import polars as pl
@@ -11,12 +10,12 @@ from ..model.problems import ChainsheetError
 from ..values.kinds import Kind
 from .arithmetic import TOO_LARGE, finite
 from .coercion import filled, sentence, to_boolean, to_moment, to_number, to_numeric, to_text
-from .ranges import Argument, Block, Range, Spread, is_number, series_of
-from .syntax import Application
+from .ranges import Argument, Block, Range, Spread
+from .syntax import Application, Node
 from .table import Table
-from .value import DATE, WHOLE, Error, Failure, Value, constant, first_failure
+from .value import DATE, NUMBER, WHOLE, Error, Failure, Value, constant, first_failure
 
-Option = TypeVar("Option", int, str, bool)
+Option = TypeVar("Option", int, float, str, bool)
 
 _LARGEST_COUNT = 2.0**40
 
@@ -33,7 +32,16 @@ class Reducer(Protocol):
 class Call:
     """An argument's failures become the call's when it is asked for, except by `raw`."""
 
-    def __init__(self, table: Table, node: Application, arguments: Sequence[Argument], own: Reducer) -> None:
+    def __init__(
+        self,
+        table: Table,
+        node: Application,
+        arguments: Sequence[Argument],
+        own: Reducer,
+        compile: Callable[[Node], Value],
+    ) -> None:
+        self.compile = compile
+        """For a part of an argument."""
         self.table = table
         self.node = node
         self.arguments = arguments
@@ -129,36 +137,38 @@ class Call:
 
     # Many values
 
-    def range(self, index: int, wanted: Callable[[object], bool] | None = None) -> Range:
-        """Those of a block's items that are not `wanted` become blank."""
+    def range(self, index: int, *, numbers: bool = False, like: Value | None = None) -> Range:
+        """Of a block that mixes types, `numbers` and `like` say which items count."""
         argument = self.arguments[index]
         if isinstance(argument, Range):
             return argument
         if isinstance(argument, Block):
-            items = (item if wanted is None or wanted(item) else None for item in argument.items)
-            return Range.of(self.table, series_of(self.table, items))
+            if numbers and argument.error:
+                raise self.refuse(index, "free of error values")
+            return Range.of_items(self.table, argument.items, constant(0, NUMBER) if numbers else like)
         if isinstance(argument, Value) and argument.fixed:
             return Range.of(self.table, pl.Series([self.take(argument).constant], dtype=argument.dtype))
         raise self.refuse(index, "a whole column, such as [Column] or Step[Column], with no [@Column] in it")
 
-    def aligned(self, indices: Iterable[int], *, numbers: bool = False) -> list[Range]:
-        """Ranges whose rows go together, on one table. With `numbers`, a block's text counts as blank."""
-        ranges = [self.range(index, is_number if numbers else None) for index in indices]
+    def aligned(self, ranges: Sequence[Range]) -> list[Range]:
+        """Ranges whose rows go together, on one table."""
         if all(each.table is ranges[0].table for each in ranges):
-            return ranges
+            return list(ranges)
+        rules = self.table.rules
         if not any(each.own for each in ranges):
-            known = [each.table.collect(each.value.expr)[0] for each in map(self.sound, ranges)]
-            if self.table.rules.scope.checking:
-                known = [series.clear() for series in known]
-            if len({len(series) for series in known}) == 1:
-                table = Table(self.table.rules, pl.DataFrame(dict(zip(map(str, count()), known, strict=False))))
-                return [Range(table, Value(pl.col(f"{at}"), each.value.dtype)) for at, each in enumerate(ranges)]
+            known = [each.table.collect(each.value.masked)[0] for each in ranges]
+            height = max(map(len, known))
+            open_ended = any(isinstance(each, Block) and each.open_ended for each in self.arguments)
+            if open_ended or rules.scope.checking or all(len(series) == height for series in known):
+                columns = {str(at): each.extend_constant(None, height - len(each)) for at, each in enumerate(known)}
+                table = Table(rules, pl.DataFrame(columns))
+                return [Range(table, Value(pl.col(name), each.dtype)) for name, each in columns.items()]
         raise ChainsheetError(f"the columns of {self.name} have different rows. Take them all from one step.")
 
-    def many(self, start: int = 0) -> list[Value | Range | Block]:
-        """The arguments from `start` on, for a function that takes any number of values and ranges."""
+    def many(self, start: int = 0, stop: int | None = None) -> list[Value | Range | Block]:
+        """Some of the arguments, for a function that takes any number of values and ranges."""
         found: list[Value | Range | Block] = []
-        for argument in self.arguments[start:]:
+        for argument in self.arguments[start:stop]:
             found += argument.values if isinstance(argument, Spread) else [argument or constant(None)]
         return found
 
@@ -166,8 +176,7 @@ class Call:
         """An aggregate of a range's table, as a value for the rows that the formula is on."""
         if table.known is None:
             return self.own.reduce(aggregate)
-        table.collect()
-        answer = table.known.select(aggregate).to_series()
+        answer = table.select(aggregate)
         return pl.lit(answer).first() if answer.dtype.is_nested() else pl.lit(answer[0], answer.dtype)
 
     def sound(self, values: Range) -> Range:

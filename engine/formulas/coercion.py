@@ -10,7 +10,7 @@ from ..model.problems import ChainsheetError
 from ..values.kinds import NUMERIC, TEMPORAL, Kind
 from . import serials
 from .formatting.plain import as_text
-from .reading import elapsed_in, moment_in, number_in
+from .reading import decimal_mark, elapsed_in, moment_in, number_in
 from .table import Table
 from .value import (
     BLANK,
@@ -86,7 +86,7 @@ def _numeric(table: Table, value: Value) -> Value:
     if value.kind in TEMPORAL:
         return value.becomes(serials.serial(value.expr, value.kind), WHOLE if value.dtype == DATE else NUMBER)
     locale = table.rules.scope.locale
-    number = table.stage(number_in(value.expr, locale))
+    number = table.stage(number_in(value.expr, decimal_mark(locale, typed_in_formula=value.fixed)))
     rest = table.stage(pl.when(number.is_null()).then(value.expr))
     moment, elapsed = table.stage(moment_in(rest, locale)), table.stage(elapsed_in(rest))
     read = table.stage(
@@ -158,7 +158,7 @@ def _moment(table: Table, value: Value) -> Value:
         rest = table.stage(pl.when(written.is_null()).then(value.expr))
         days = pl.coalesce(rest.cast(NUMBER, strict=False), serials.serial(elapsed_in(rest), Kind.DURATION))
         read = table.stage(pl.coalesce(written, serials.from_serial(table.stage(days))))
-        return value.becomes(read, DATETIME, _unfit(value, read, date_wanted(table)))
+        return value.becomes(read, DATETIME, _unfit(value, read, "a date"))
     number = to_number(table, value)
     read = table.stage(serials.from_serial(number.expr))
     where = read.is_null() & number.expr.is_not_null()
@@ -166,12 +166,6 @@ def _moment(table: Table, value: Value) -> Value:
     if number.integral:
         return number.becomes(read.dt.date(), DATE, outside)
     return number.becomes(read, DATETIME, outside)
-
-
-def date_wanted(table: Table) -> str:
-    if table.rules.scope.locale:
-        return "a date"
-    return "a date, or could be either day first or month first. Set the workbook's locale, or use Convert"
 
 
 def filled(table: Table, value: Value) -> Value:

@@ -42,11 +42,10 @@ def _compare(table: Table, sign: str, left: Value, right: Value) -> Value:
         return Value(test(pl.lit(ranks[0]), pl.lit(ranks[1])), BOOLEAN, failures)
     if right.constant == "" and left.kind is not Kind.TEXT:
         return Value(test(left.expr.is_null().cast(WHOLE), pl.lit(1)), BOOLEAN, failures)
-    left, right = comparable(table, left, right)
+    left, right = _comparable(table, left, right)
     failures = (*left.failures, *right.failures)
     if left.kind in TEMPORAL:
-        blank = _LONG_AGO if left.kind in (Kind.DATE, Kind.DATETIME) else 0
-        counts = (microseconds(side.expr, side.kind).fill_null(blank) for side in (left, right))
+        counts = (microseconds(side.expr, side.kind).fill_null(_LONG_AGO) for side in (left, right))
         return Value(test(*counts), BOOLEAN, failures)
     one, other = filled(table, left), filled(table, right)
     if one.kind is Kind.TEXT:
@@ -62,18 +61,20 @@ def _caseless(sign: str, text: str) -> bool:
     return sign in ("=", "<>") and text.lower() == text.upper()
 
 
-def comparable(table: Table, left: Value, right: Value) -> tuple[Value, Value]:
-    """Both in types that compare. Text beside another type is read as that type, or fails."""
+def conversion_for(left: Value, right: Value) -> Callable[[Table, Value], Value]:
+    """What to do to both so that they compare. Text beside another type is read as that type."""
     kinds = {left.kind, right.kind} - {Kind.BLANK}
-    convert = to_numeric
     if kinds == {Kind.TEXT}:
-        convert = to_text
-    elif kinds and kinds <= {Kind.BOOLEAN, Kind.TEXT}:
-        convert = to_boolean
-    elif kinds and kinds <= {Kind.DATE, Kind.DATETIME, Kind.TEXT}:
-        convert = to_moment
-    elif {left.kind, right.kind} <= {Kind.TIME, Kind.DURATION}:
-        return left, right
+        return to_text
+    if kinds and kinds <= {Kind.BOOLEAN, Kind.TEXT}:
+        return to_boolean
+    if kinds and kinds <= {Kind.DATE, Kind.DATETIME, Kind.TEXT}:
+        return to_moment
+    return to_numeric
+
+
+def _comparable(table: Table, left: Value, right: Value) -> tuple[Value, Value]:
+    convert = conversion_for(left, right)
     left, right = convert(table, left), convert(table, right)
     if Kind.NUMBER in (left.kind, right.kind):
         return to_number(table, left), to_number(table, right)

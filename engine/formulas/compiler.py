@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NoReturn
 
 import polars as pl
@@ -14,10 +15,11 @@ from .arithmetic import calculate
 from .call import Call, Reducer
 from .coercion import filled, to_text
 from .comparison import COMPARISONS, compare
+from .joining import joined
 from .ranges import Argument, Block, Range, Spread
 from .syntax import Node
 from .table import Rules, Table
-from .value import TEXT, Failure, Value, constant, normalised
+from .value import Failure, Value, constant, normalised
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +86,7 @@ class Compiler:
                     value = _operate(place.table, sign, value, self.value(operand, place))
                 return value
             case syntax.Application():
-                return self._apply(node, place)
+                return self.apply(node, place)
         items = self._block(node).items
         if len(items) > 1 and (place.item is None or isinstance(node, syntax.Reference)):
             raise ChainsheetError(
@@ -120,13 +122,15 @@ class Compiler:
             return self._read(node)
         return Block(node.rows if isinstance(node, syntax.Array) else [[None]])
 
-    def _apply(self, node: syntax.Application, place: Place) -> Value:
+    def apply(self, node: syntax.Application, place: Place) -> Value:
         function = node.function
+        if self.rules.cell and function.by_row and not function.volatile:
+            raise ChainsheetError(f"{function.name} cannot be worked out without Excel.")
         inner = replace(place, caught=place.caught or function.catches)
         arguments = [self._argument(node, index, inner) for index in range(len(node.arguments))]
 
         def build(table: Table) -> Value:
-            call = Call(table, node, arguments, self.reducer(place))
+            call = Call(table, node, arguments, self.reducer(place), partial(self.value, place=inner))
             return function.build(call).after(call.failures)
 
         if (
@@ -184,5 +188,4 @@ def _operate(table: Table, sign: str, left: Value, right: Value) -> Value:
     if sign != "&":
         return calculate(table, sign, left, right)
     one, other = (filled(table, to_text(table, side)) for side in (left, right))
-    joined = Value(pl.concat_str(one.expr, other.expr), TEXT, (*one.failures, *other.failures))
-    return table.work(lambda _: joined, one, other)
+    return table.work(lambda _: joined([one, other]), one, other)

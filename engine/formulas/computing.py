@@ -80,19 +80,19 @@ def finish(table: Table, value: Value, root: Node) -> tuple[pl.Expr, Failure | N
 
 def evaluate(formula: Formula, scope: Scope) -> object:
     """The value of a formula that names no column. An error value is raised."""
-    value, failure = evaluate_root(Compiler(Rules(scope), {}), formula.root)
+    value, fault = evaluate_root(Compiler(Rules(scope), {}), formula.root)
     # While checking, other steps' columns are empty, so an error in them proves nothing.
-    if failure and not (scope.checking and formula.step_columns):
-        raise ChainsheetError(f"the formula gives {failure[0]}: {failure[1].removesuffix('.')}.")
+    if fault and not (scope.checking and formula.step_columns):
+        raise fault
     return value
 
 
-def evaluate_root(compiler: Compiler, root: Node) -> tuple[object, tuple[str, str] | None]:
-    """The value, and the code and message of its error."""
+def evaluate_root(compiler: Compiler, root: Node) -> tuple[object, ChainsheetError | None]:
+    """The value, or its error value as a fault to raise."""
     value = compiler.value(root, Place(compiler.rows))
     if value.fixed and not value.failures:
         return value.constant, None
     failure = first_failure(value.failures or [Failure.of(pl.lit(False), "", "")])
     rows = compiler.rows.extend(pl.DataFrame(height=1).lazy())
-    answer = rows.select(value=value.masked, code=failure.code, message=failure.message).collect().row(0)
-    return answer[0], (answer[1], answer[2]) if answer[1] else None
+    answer, code, message = rows.select(value=value.masked, code=failure.code, why=failure.message).collect().row(0)
+    return answer, ChainsheetError(f"the formula gives {code}, since {message}.") if code else None

@@ -10,7 +10,7 @@ from ..model.problems import ChainsheetError
 from ..values.kinds import TEMPORAL
 from .call import Call
 from .coercion import alike, to_number, to_numeric
-from .ranges import Block, Range, is_number, series_of
+from .ranges import Block, Range, is_number
 from .table import Table
 from .value import Value, constant
 
@@ -19,6 +19,7 @@ Aggregate = Callable[[pl.Expr], pl.Expr]
 
 # Each row gets its own copy of a range that is pooled with its values.
 _MOST_BESIDE_A_ROW = 1000
+_MOST_ROWS = 2**32 - 2
 
 
 def unchanged(table: Table, value: Value) -> Value:
@@ -36,7 +37,7 @@ def parts(call: Call, convert: Convert, given: Sequence[Value | Range | Block]) 
         if isinstance(part, Block):
             call.take(part.error or constant(None))
             items = part.items if convert is unchanged else filter(is_number, part.items)
-            part = Range.of(call.table, series_of(call.table, items))
+            part = Range.of_items(call.table, items)
         if isinstance(part, Range):
             found.append(call.sound(Range(part.table, convert(part.table, part.value))))
         else:
@@ -125,20 +126,25 @@ class Pool:
 
     def ranked(self, *places: pl.Expr) -> list[pl.Expr]:
         """The values at these places in rising order, counted from 0. Blank where there is none."""
-        call = self.call
-        wanted = [call.stage(pl.when(place >= 0).then(place)) for place in places]
         if self.table is None:
-            ordered = call.stage(self.items.list.drop_nulls().list.sort())
-        elif self.table.known is not None:
-            self.table.collect()
-            known = pl.lit(self.table.known.select(self.items.drop_nulls().sort()).to_series())
-            return [call.stage(known.gather(place, null_on_oob=True)) for place in wanted]
-        elif self.table is call.table:
-            column = self.items.sort(nulls_last=True)
-            return [call.table.within_groups(column.gather(place, null_on_oob=True)) for place in wanted]
-        else:
-            ordered = self.reduce(lambda items: items.drop_nulls().sort().implode())
-        return [call.stage(ordered.list.get(place, null_on_oob=True)) for place in wanted]
+            ordered = self.call.stage(self.items.list.drop_nulls().list.sort())
+            return [ordered.list.get(pl.when(place >= 0).then(place), null_on_oob=True) for place in places]
+        return [pick(self.call, self.table, self.items.sort(nulls_last=True), place) for place in places]
+
+
+def pick(call: Call, table: Table, items: pl.Expr, place: pl.Expr) -> pl.Expr:
+    """The item at a place in a column of a range's table, counted from 0. Blank where there is none."""
+    place = call.stage(pl.when(place.is_between(0, _MOST_ROWS)).then(place))
+    if table.known is not None:
+        known = table.select(items)
+
+        def take(places: pl.Series) -> pl.Series:
+            return known.gather(places, null_on_oob=True)
+
+        return call.stage(place.map_batches(take, known.dtype, is_elementwise=True))
+    if table is call.table:
+        return table.within_groups(items.gather(place, null_on_oob=True))
+    return call.stage(call.reduce(table, items.implode()).list.get(place, null_on_oob=True))
 
 
 def _as_known(call: Call, part: Value | Range) -> Value | Range:

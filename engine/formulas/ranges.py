@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 import polars as pl
 
 from ..model.cells import ErrorValue
+from ..values.kinds import Kind
 from .coercion import alike
 from .table import Table
 from .value import BLANK, Value, constant, normalised
@@ -24,6 +25,16 @@ class Range:
         table = Table(near.rules, series.to_frame("item"))
         return cls(table, normalised(pl.col("item"), series.dtype))
 
+    @classmethod
+    def of_items(cls, near: Table, items: Iterable[object], like: Value | None = None) -> "Range":
+        """As in Excel, items of another sort than the value that they are searched for are passed over."""
+        items = list(items)
+        sorts = set(map(_sort, items)) - {None}
+        if like is not None and (len(sorts) > 1 or near.rules.cell):
+            wanted = {Kind.TEXT: str, Kind.BOOLEAN: bool}.get(like.kind, float)
+            items = [item if _sort(item) is wanted else None for item in items]
+        return cls.of(near, _series_of(near, items))
+
     @property
     def own(self) -> bool:
         return self.table.known is None
@@ -34,6 +45,8 @@ class Block:
     """An array constant, or cells of a sheet. Unlike a column, it can mix types."""
 
     rows: Sequence[Sequence[object]]
+    open_ended: bool = False
+    """It is whole columns or rows of a sheet, and ends at their last values."""
 
     @property
     def items(self) -> list[object]:
@@ -59,7 +72,11 @@ def is_number(item: object) -> bool:
     return not isinstance(item, bool) and isinstance(item, int | float | date | datetime | time | timedelta)
 
 
-def series_of(table: Table, items: Iterable[object]) -> pl.Series:
+def _sort(item: object) -> type | None:
+    return float if is_number(item) else type(item) if isinstance(item, str | bool) else None
+
+
+def _series_of(table: Table, items: Iterable[object]) -> pl.Series:
     """The items in the one type that holds them all. An error value is a blank."""
     by_type: dict[type, list[tuple[int, object]]] = {}
     for place, item in enumerate(items):

@@ -52,6 +52,8 @@ class Function:
     """It needs the other rows whatever its arguments are."""
     by_row: bool = False
     """Its answer differs from row to row whatever its arguments are."""
+    relates: bool = False
+    """It compares a range's rows with a value."""
 
     @property
     def name(self) -> str:
@@ -75,7 +77,7 @@ class Function:
         return names[index].strip("[]")
 
     def reach(self, arguments: Sequence[Node]) -> Reach:
-        parts = [Reach(whole_table=self.whole_table)]
+        parts = [Reach(whole_table=self.whole_table and (self.by_row or not arguments))]
         for index, argument in enumerate(arguments):
             reach, name = argument.reach, self.parameter(index)
             if name in self.ranges or (name in self.joins and self.joins_a_column(arguments)):
@@ -113,6 +115,7 @@ class Category:
         volatile: bool = False,
         whole_table: bool = False,
         by_row: bool = False,
+        relates: bool = False,
     ) -> Callable[[Build], Build]:
         """Declare a function. `also` gives other names for it."""
 
@@ -123,7 +126,7 @@ class Category:
                 said = summary if name == main else f"The same as {main}."
                 described = FunctionHelp(name, self.name, shown, said, worked, answer)
                 _FUNCTIONS[name] = Function(
-                    described, build, ranges, joins, repeats, catches, volatile, whole_table, by_row
+                    described, build, ranges, joins, repeats, catches, volatile, whole_table, by_row, relates
                 )
             return build
 

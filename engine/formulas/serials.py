@@ -56,8 +56,7 @@ def from_serial(number: pl.Expr) -> pl.Expr:
     return (days_as_microseconds(days) + shift * DAY).cast(DATETIME)
 
 
-def calendar_date(year: pl.Expr, month: pl.Expr, day: pl.Expr | int = 1) -> pl.Expr:
-    """Months and days roll over into the next year or month. Blank outside the years 1 to 9999."""
+def month_start(year: pl.Expr, month: pl.Expr) -> pl.Expr:
+    """Months roll over into other years. Blank outside the years 1 to 9999."""
     months = year * 12 + month - 1
-    first = pl.date(pl.when(months.is_between(12, 10_000 * 12)).then(months // 12), months % 12 + 1, 1)
-    return from_days(first.to_physical().cast(WHOLE) + day - 1)
+    return pl.date(pl.when(months.is_between(12, 10_000 * 12 - 1)).then(months // 12), months % 12 + 1, 1)

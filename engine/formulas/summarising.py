@@ -1,7 +1,7 @@
 """Work formulas out for each group of rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import polars as pl
@@ -15,7 +15,7 @@ from .compiler import Compiler, Place
 from .computing import faults_of, finish
 from .formula import Formula
 from .scope import Scope
-from .syntax import Node
+from .syntax import Application, Node, Reach
 from .table import Rules, Table
 from .value import Failure, Value, first_failure, normalised
 
@@ -56,6 +56,32 @@ class GroupCompiler(Compiler):
             return super().is_own_range(node, place, whole=whole)
         names = node.reach.columns | node.reach.row_columns
         return bool(whole and node.reach.columns) or not all(find(name, self.results) for name in names)
+
+    def apply(self, node: Application, place: Place) -> Value:
+        """A search of the group's rows for a value of the group, as in XLOOKUP(MAX([Day]), [Day], [Price]),
+        is done on the rows, which all get the same answer.
+        """
+        function, searched, given = node.function, [], []
+        for index, argument in enumerate(node.arguments):
+            (searched if function.parameter(index) in function.ranges else given).append(argument)
+        own = place.table is self.groups and function.relates and any(each.reach.columns for each in searched)
+        reach = Reach.joined(each.reach for each in given)
+        names = reach.columns | reach.row_columns
+        if not own or not (names or reach.whole_table):
+            return super().apply(node, place)
+        for name in names:
+            if not find(name, self.rows.by):
+                self.column(name, place)
+                raise ChainsheetError(
+                    f"{function.name} cannot search for the result [{name}]. Repeat its formula here."
+                )
+        value = super().apply(node, replace(place, table=self.rows))
+        grouping, failures = _Grouping(self, caught=True), []
+        if value.failures:
+            failure = first_failure(value.failures)
+            code, message = (grouping.reduce(self.rows.stage(part).first()) for part in (failure.code, failure.message))
+            failures.append(Failure(code.is_not_null(), code, message))
+        return Value(grouping.reduce(self.rows.stage(value.expr).first()), value.dtype, tuple(failures))
 
     def reducer(self, place: Place) -> Reducer:
         return _Grouping(self, place.caught) if place.table is self.groups else super().reducer(place)

@@ -70,6 +70,12 @@ class Table:
         self.known, self._layers, self._depths = rows.drop(named), [], {}
         return [rows[name] for name in named]
 
+    def select(self, expr: pl.Expr) -> pl.Series:
+        """Like `collect`, for something that need not have a value for each row."""
+        self.collect()
+        assert self.known is not None
+        return self.known.select(expr).to_series()
+
     def settle(self, value: Value) -> Value:
         """The constant that a value of a one-row table comes to."""
         if not value.failures:

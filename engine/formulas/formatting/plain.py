@@ -6,6 +6,7 @@ import polars as pl
 
 from ...model.limits import EXCEL_DIGITS
 from ...values.kinds import Kind
+from ...values.plain_text import plain_text
 from ..precision import decimal_digits
 from ..value import TEXT, normalised
 
@@ -16,29 +17,11 @@ _WIDEST = 20
 def as_text(expr: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """Numbers to 15 digits, and dates and times as ISO text. A blank stays blank."""
     value = normalised(expr, dtype)
-    expr = value.expr
-    match value.kind:
-        case Kind.TEXT:
-            return expr
-        case Kind.NUMBER:
-            return in_batches(expr, general_numbers)
-        case Kind.DECIMAL if value.scale:
-            return expr.cast(TEXT).str.strip_chars_end("0").str.strip_suffix(".")
-        case Kind.BOOLEAN:
-            return expr.cast(TEXT).str.to_uppercase()
-        case Kind.TIME:
-            return expr.dt.to_string("%H:%M:%S%.f")
-        case Kind.DATETIME:
-            return expr.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
-        case Kind.DURATION:
-            return in_batches(expr, _durations)
-        case Kind.LIST if isinstance(dtype, pl.List | pl.Array):
-            inner = pl.Series(dtype=dtype.inner).dtype
-            items = expr.cast(pl.List(inner)).list.eval(as_text(pl.element(), inner))
-            return items.list.join(", ")
-        case Kind.RECORD:
-            return pl.when(expr.is_not_null()).then(expr.struct.json_encode())
-    return expr.cast(TEXT)
+    if value.kind is Kind.NUMBER:
+        return in_batches(value.expr, general_numbers)
+    if value.scale:
+        return value.expr.cast(TEXT).str.strip_chars_end("0").str.strip_suffix(".")
+    return plain_text(value.expr, value.dtype)
 
 
 def in_batches(expr: pl.Expr, texts: Callable[[pl.Series], pl.Series]) -> pl.Expr:
@@ -90,12 +73,3 @@ def _written_out(numbers: pl.Series) -> pl.Series:
         .select(pl.when(number < 0).then(pl.lit("-")).otherwise(pl.lit("")) + size)
         .to_series()
     )
-
-
-def _durations(durations: pl.Series) -> pl.Series:
-    """As `[h]:mm:ss`."""
-    count = pl.first().to_physical()
-    hour = 3_600_000_000
-    rest = (count.abs() % hour * 1000).cast(pl.Time).dt.to_string(":%M:%S%.f")
-    sign = pl.when(count < 0).then(pl.lit("-")).otherwise(pl.lit(""))
-    return durations.to_frame().select(sign + (count.abs() // hour).cast(TEXT) + rest).to_series()

@@ -6,7 +6,7 @@ import polars as pl
 
 from ...values.kinds import NUMERIC, TEMPORAL, Kind
 from ..call import Call
-from ..reading import number_in
+from ..reading import decimal_mark, number_in
 from ..registry import Category
 from ..value import BOOLEAN, TEXT, WHOLE, Error, Value, constant, error, failed, first_failure
 
@@ -23,8 +23,9 @@ def _is(call: Call, kinds: Collection[Kind]) -> pl.Expr:
     value = call.raw(0)
     holds = value.expr.is_not_null() & (value.kind in kinds)
     if value.kind is Kind.TEXT and value.typed and not value.fixed:
+        mark = decimal_mark(call.table.rules.scope.locale, typed_in_formula=True)
         code = value.expr.str.contains(r"^\s*0[0-9]")
-        numeric = (number_in(value.expr, call.table.rules.scope.locale).is_not_null() & ~code).fill_null(False)
+        numeric = (number_in(value.expr, mark).is_not_null() & ~code).fill_null(False)
         holds = pl.when(numeric).then(Kind.NUMBER in kinds).otherwise(holds)
     return holds & ~failed(value.failures) if value.failures else holds
 

@@ -83,7 +83,7 @@ def switch(call: Call) -> Value:
     cases = [
         (compare(call.table, "=", value, call.raw(index)), call.raw(index + 1)) for index in range(1, len(call) - 1, 2)
     ]
-    unmatched = _failing(Error.NA, "SWITCH has no case for {}", value)
+    unmatched = failing(Error.NA, "SWITCH has no case for {}", value)
     return choose(call, cases, unmatched if len(call) % 2 else call.raw(len(call) - 1))
 
 
@@ -92,10 +92,10 @@ def choose_(call: Call) -> Value:
     given = call.numeric(0)
     position = given.expr.cast(NUMBER).floor()
     cases = [(_truth(call, position == index, given), call.raw(index)) for index in range(1, len(call))]
-    return choose(call, cases, _failing(Error.VALUE, "CHOOSE has no value at position {}", given))
+    return choose(call, cases, failing(Error.VALUE, "CHOOSE has no value at position {}", given))
 
 
-def _failing(code: Error, template: str, shown: Value) -> Value:
+def failing(code: Error, template: str, shown: Value) -> Value:
     return constant(None).after([Failure.of(pl.lit(True), code, sentence(template, shown))])
 
 
@@ -166,7 +166,10 @@ def _truths(call: Call) -> tuple[pl.Expr, pl.Expr]:
             counts = [test.fill_null(False), (~test).fill_null(False)]
         trues.append(counts[0].cast(WHOLE))
         falses.append(counts[1].cast(WHOLE))
-    return call.stage(pl.sum_horizontal(trues)), call.stage(pl.sum_horizontal(falses))
+    true, false = call.stage(pl.sum_horizontal(trues)), call.stage(pl.sum_horizontal(falses))
+    if call.table.rules.cell:
+        call.fail(true + false == 0, Error.VALUE, f"{call.name} was given nothing that is true or false")
+    return true, false
 
 
 def _row_tests(call: Call) -> list[pl.Expr] | None:

@@ -54,13 +54,13 @@ def _steps(count: pl.Expr, step: pl.Expr, way: Way) -> pl.Expr:
     return below + rises[way].cast(pl.Int8)
 
 
-def _to_places(call: Call, way: Way, given: Value) -> Value:
+def to_places(call: Call, way: Way, given: Value) -> Value:
     value, table = call.numeric(0), call.table
     places = int(given.constant) if isinstance(given.constant, int | float) else None
     if value.kind is not Kind.NUMBER and places is not None and places >= value.scale:
         return value
     if value.kind is Kind.DECIMAL and places is not None and value.scale - places < DECIMAL_DIGITS:
-        return _to_multiple(call, value, _unit(-places), way)
+        return _to_multiple(call, value, decimal_unit(-places), way)
     if value.kind is Kind.WHOLE and places is not None and places > -19:
         return _to_multiple(call, value, constant(10**-places), way)
     number = to_number(table, value).expr
@@ -79,7 +79,7 @@ def _to_places(call: Call, way: Way, given: Value) -> Value:
     return Value(answer, NUMBER, integral=value.integral or (places is not None and places <= 0))
 
 
-def _unit(exponent: int) -> Value:
+def decimal_unit(exponent: int) -> Value:
     return constant(Decimal(f"{Decimal(1).scaleb(exponent):f}"))
 
 
@@ -106,26 +106,26 @@ def _to_multiple(call: Call, value: Value, step: Value, way: Way) -> Value:
 
 @function("ROUND(number, [places])", "Round, with halves away from zero.", "ROUND(2.675, 2)", "2.68")
 def round_(call: Call) -> Value:
-    return _to_places(call, "nearest", call.numeric(1))
+    return to_places(call, "nearest", call.numeric(1))
 
 
 @function("ROUNDUP(number, [places])", "Round away from zero.", "ROUNDUP(-2.671, 2)", "-2.68")
 def roundup(call: Call) -> Value:
-    return _to_places(call, "up", call.numeric(1))
+    return to_places(call, "up", call.numeric(1))
 
 
 @function("ROUNDDOWN(number, [places])", "Round towards zero.", "ROUNDDOWN(2.679, 2)", "2.67", also=["TRUNC"])
 def rounddown(call: Call) -> Value:
     if call.raw(0).kind is Kind.DATETIME and call.numeric(1).constant == 0:
         return Value(call.date(0), DATE)
-    return _to_places(call, "down", call.numeric(1))
+    return to_places(call, "down", call.numeric(1))
 
 
 @function("INT(number)", "Round down to a whole number. Of a date-time, its date.", "INT(-2.5)", "-3")
 def int_(call: Call) -> Value:
     if call.raw(0).kind in (Kind.DATE, Kind.DATETIME):
         return Value(call.date(0), DATE)
-    return _to_places(call, "floor", constant(0))
+    return to_places(call, "floor", constant(0))
 
 
 def _step(call: Call, *, both_ways: bool) -> tuple[Value, Value]:

@@ -14,7 +14,6 @@ from ..coercion import alike, filled, to_number, to_numeric
 from ..pooling import Pool, numbers_or_times, parts, per_part, unchanged, value_of
 from ..precision import EPSILON, coarse_part, divide
 from ..ranges import Block, Range, is_number
-from ..reading import number_in
 from ..registry import Category
 from ..table import Table
 from ..value import DATETIME, DURATION, NUMBER, TEXT, WHOLE, Error, Value, constant, failed
@@ -104,7 +103,7 @@ def sumsq(call: Call) -> Value:
     ranges=VALUES,
 )
 def sumproduct(call: Call) -> Value:
-    ranges = call.aligned(range(len(call)), numbers=True)
+    ranges = call.aligned([call.range(index, numbers=True) for index in range(len(call))])
     table = ranges[0].table
     product = reduce(partial(calculate, table, "*"), (each.value for each in ranges))
     return total_of(call, parts(call, addable, [Range(table, product)]))
@@ -205,9 +204,8 @@ def _extreme(call: Call, *, greatest: bool) -> Value:
     ):
         typed = [part for part in given if isinstance(part, Block) or value_of(part).kind is not Kind.BLANK]
         return extreme_of(call, parts(call, numbers_or_times, typed or given), greatest=greatest)
-    locale = call.table.rules.scope.locale
     pool = Pool.of(call, unchanged, given)
-    numbers = pool.derived(lambda texts: number_in(texts, locale))
+    numbers = pool.derived(lambda texts: texts.str.strip_chars().cast(NUMBER, strict=False))
     lower = pool.derived(lambda texts: texts.str.to_lowercase())
     by_number, by_letter = (pool.at_extreme(keys, greatest=greatest) for keys in (numbers, lower))
     return Value(pl.when(numbers.count() == pool.count()).then(by_number).otherwise(by_letter), TEXT)

@@ -1,0 +1,165 @@
+"""Conditions on the rows of a range, and the totals of the rows that meet them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import polars as pl
+
+from ..model.limits import EXCEL_DIGITS
+from ..values.hidden import column
+from ..values.kinds import TEMPORAL, Kind
+from .call import Call
+from .coercion import refuse_nested, to_decimal, to_number, to_text
+from .comparison import conversion_for
+from .patterns import has_wildcards, wildcard_pattern
+from .ranges import Range
+from .serials import microseconds
+from .syntax import Constant, Operation
+from .table import Table
+from .tallying import COUNT, How, Tally, Test, holds, prepare
+from .value import TEXT, WHOLE, Value, constant
+
+_SIGN = re.compile("<>|<=|>=|[<>=]|")
+# A table up to this size is cheap enough to look through again for each batch of the rows that stream past.
+_SMALL = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    key: pl.Expr
+    """On the range's table."""
+    sign: str
+    probe: pl.Expr
+    """On the formula's rows."""
+    fixed: bool
+
+    def holds(self) -> pl.Expr:
+        """On the range's table, for a condition that is `fixed`."""
+        return holds(self.key, self.sign, self.probe)
+
+
+def condition(call: Call, values: Range, sign: str, wanted: Value, *, wild: bool = False) -> Condition:
+    """Text that cannot be read as the other side's type matches nothing, and neither does a blank."""
+    refuse_nested(values.value)
+    table, wanted = values.table, call.take(wanted)
+    if wild and wanted.kind is Kind.TEXT and sign in ("=", "<>"):
+        pattern = wildcard_pattern(wanted.expr, whole=True)
+        text = table.stage(to_text(table, values.value).masked)
+        return Condition(text, "like" if sign == "=" else "unlike", pattern, wanted.fixed)
+    convert = conversion_for(values.value, wanted)
+    key, probe = convert(table, values.value), convert(call.table, wanted)
+    if Kind.NUMBER in (key.kind, probe.kind):
+        key, probe = to_number(table, key), to_number(call.table, probe)
+    elif Kind.DECIMAL in (key.kind, probe.kind):
+        scale = max(key.scale, probe.scale)
+        key, probe = to_decimal(table, key, scale), to_decimal(call.table, probe, scale)
+    return Condition(sort_key(key), sign, sort_key(probe), wanted.fixed)
+
+
+def sort_key(value: Value) -> pl.Expr:
+    if value.kind is Kind.TEXT:
+        return pl.when(value.expr != "").then(value.masked).str.to_lowercase()
+    if value.kind is Kind.NUMBER:
+        return value.masked.round_sig_figs(EXCEL_DIGITS)
+    if value.kind is Kind.DECIMAL:
+        return value.masked.to_physical()
+    return microseconds(value.masked, value.kind) if value.kind in TEMPORAL else value.masked.cast(WHOLE)
+
+
+def typed_wildcards(call: Call, index: int) -> bool:
+    """Only wildcards in the formula or a parameter count. In the data, `A*` is just a code."""
+    node, value = call.node.arguments[index], call.raw(index)
+    if value.fixed:
+        return isinstance(value.constant, str) and has_wildcards(value.constant)
+    pieces = [node.first, *(piece for _, piece in node.rest)] if isinstance(node, Operation) else []
+    texts = [call.compile(piece).constant for piece in pieces]
+    return any(isinstance(text, str) and has_wildcards(text) for text in texts)
+
+
+def criterion(call: Call, values: Range, index: int) -> Condition:
+    """A criterion as COUNTIF takes it: a value, `">5"`, `"<="&[@Date]` or `"a*"`."""
+    node, wanted, sign = call.node.arguments[index], call.value(index), ""
+    start = wanted.constant
+    if isinstance(node, Operation) and {mark for mark, _ in node.rest} == {"&"} and not wanted.fixed:
+        start = call.compile(node.first).constant
+    if isinstance(start, str):
+        sign = _SIGN.findall(start)[0]
+        rest = wanted.expr.str.slice(len(sign))
+        wanted = constant(start[len(sign) :]) if wanted.fixed else Value(call.stage(rest), TEXT)
+    if sign and isinstance(node, Operation) and len(node.rest) == 1:
+        # What follows a lone sign keeps its type, with no trip through text.
+        joined_on = call.compile(node.rest[0][1])
+        alone = isinstance(node.first, Constant) and node.first.value == sign
+        wanted = joined_on if alone and joined_on.kind not in (Kind.TEXT, Kind.BLANK) else wanted
+    if wanted.constant == "" and sign in ("", "=", "<>"):
+        present = values.value.masked != "" if values.value.kind is Kind.TEXT else values.value.masked.is_not_null()
+        return Condition(present.fill_null(False), "=", pl.lit(sign == "<>"), True)
+    if isinstance(wanted.constant, str) and sign[:1] in ("<", ">") and sign != "<>":
+        number = to_number(call.table, wanted)
+        wanted = wanted if number.failures or values.value.kind in TEMPORAL else number
+    return condition(call, values, sign or "=", wanted, wild=typed_wildcards(call, index))
+
+
+def tally(
+    call: Call, table: Table, conditions: Sequence[Condition], measures: Sequence[tuple[pl.Expr, How]] = ()
+) -> list[pl.Expr]:
+    """How many of the table's rows meet the conditions, and then each measure of those rows."""
+    met = [replace(each, key=table.stage(each.key)).holds() for each in conditions if each.fixed]
+    meets = table.stage(pl.all_horizontal(met).fill_null(False) if met else pl.lit(True))
+    varying = [each for each in conditions if not each.fixed]
+    if not varying:
+        totals = [getattr(table.stage(pl.when(meets).then(expr)), how)() for expr, how in measures]
+        count, *others = (call.reduce(table, total) for total in (meets.sum(), *totals))
+        return [count.cast(WHOLE), *others]
+
+    columns = {"meets": meets, COUNT: pl.lit(1, WHOLE)} | {f"m{at}": expr for at, (expr, _) in enumerate(measures)}
+    hows: dict[str, How] = {COUNT: "sum", **{f"m{at}": how for at, (_, how) in enumerate(measures)}}
+    probes: dict[str, pl.Expr] = {}
+    tests = []
+    grouping = [Condition(column(name), "with", column(name), False) for name in table.by]
+    for at, each in enumerate([*varying, *grouping]):
+        earlier = (other for other in range(at) if varying[other:] and varying[other].key.meta.eq(each.key))
+        key = f"k{next(earlier, at) if each.sign[0] in '<>' and each.sign != '<>' else at}"
+        columns[key], probes[f"p{at}"] = each.key, each.probe
+        tests.append(Test(key, each.sign, f"p{at}"))
+    found = _asked(call, table, columns, probes, tests, hows)
+    count, *others = (found.struct.field(name) for name in hows)
+    return [call.stage(count.fill_null(0)), *others]
+
+
+def _asked(
+    call: Call,
+    table: Table,
+    columns: dict[str, pl.Expr],
+    probes: dict[str, pl.Expr],
+    tests: Sequence[Test],
+    hows: dict[str, How],
+) -> pl.Expr:
+    columns = {name: table.stage(expr) for name, expr in columns.items()}
+    probes = {name: call.stage(expr) for name, expr in probes.items()}
+    if table.known is None:
+
+        def within(batch: pl.Series) -> pl.Series:
+            rows = batch.struct.unnest()
+            return prepare(rows.select(list(columns)).filter("meets"), tests, hows)(
+                rows.select(list(probes))
+            ).to_struct()
+
+        dtype = pl.struct_with_fields({name: pl.dtype_of(columns[name]) for name in hows})
+        return call.stage(pl.struct(**columns, **probes).map_batches(within, dtype))
+
+    known = pl.DataFrame(dict(zip(columns, table.collect(*columns.values()), strict=True))).filter("meets")
+
+    @cache
+    def prepared() -> Tally:
+        return prepare(known, tests, hows)
+
+    return call.stage(
+        pl.struct(**probes).map_batches(
+            lambda batch: prepared()(batch.struct.unnest()).to_struct(),
+            pl.Struct({name: known.schema[name] for name in hows}),
+            is_elementwise=len(known) <= _SMALL,
+        )
+    )

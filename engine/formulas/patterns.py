@@ -1,0 +1,32 @@
+"""Wildcards and regular expressions."""
+
+import re
+
+import polars as pl
+
+from ..model.problems import ChainsheetError
+
+_WILD = {"~~": "~", "~*": r"\*", "~?": r"\?", "*": ".*?", "?": "."}
+_SPECIAL = {mark: f"\\{mark}" for mark in "\\.+()|[]{}^$"}
+
+
+def has_wildcards(text: str) -> bool:
+    return any(mark in text for mark in "*?~")
+
+
+def wildcard_pattern(text: pl.Expr, *, whole: bool) -> pl.Expr:
+    """The regular expression for text in which * is any run of characters and ? is any one."""
+    body = text.str.replace_many(_WILD | _SPECIAL, leftmost=True)
+    return pl.format("(?is)^{}$" if whole else "(?is){}", body)
+
+
+def check_regex(pattern: str) -> int:
+    """Gives the number of capturing groups. Raises `ChainsheetError` for a pattern that cannot be used."""
+    try:
+        pl.Series([""]).str.contains(pattern)
+    except pl.exceptions.ComputeError as fault:
+        found = re.search(r"^error: (.*)", str(fault), re.MULTILINE)
+        cause = found[1] if found else "it is too large"
+        advice = "Use a (group) to pick out a part." if "look-around" in cause else "Correct the pattern."
+        raise ChainsheetError(f"the regular expression '{pattern}' cannot be used: {cause}. {advice}") from None
+    return len(pl.Series([""]).str.extract_groups(f"({pattern})").struct.fields) - 1
