@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+import zipfile
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from email import message_from_bytes, policy
@@ -168,3 +169,15 @@ def mail_server(**options):
         yield mailbox
     finally:
         controller.stop()
+
+
+def files_holding(text, *folders):
+    """The files, and the parts of workbooks, in which this text can be found."""
+    found = []
+    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
+        contents = [path.read_bytes()]
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                contents = [archive.read(name) for name in archive.namelist()]
+        found += [path] * any(text.encode() in content for content in contents)
+    return found
