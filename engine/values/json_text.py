@@ -15,21 +15,22 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _LONG_FRACTION = r"[0-9]{13}\.[0-9]|[1-9][0-9.]{18}|[eE][-+]?[0-9]{3}"
+_SHORT = 10_000
 _STRAIGHTENED = str.maketrans("“”„\u00a0", '""" ')
 
 
 class BadJson(ChainsheetError):
-    def __init__(self, error: json.JSONDecodeError, first_line: int) -> None:
+    def __init__(self, error: json.JSONDecodeError) -> None:
         self.cause = error.msg.removesuffix(" at").removesuffix(" starting").replace("Expecting", "expected")
         self.cause = self.cause[0].lower() + self.cause[1:]
         near = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
         super().__init__(
-            f"the JSON is broken at line {error.lineno + first_line - 1}, column {error.colno}"
+            f"the JSON is broken at line {error.lineno}, column {error.colno}"
             f"{f' (at {near})' if near else ''}: {self.cause}. Correct it there."
         )
 
 
-def parse_json(text: str, first_line: int = 1) -> object:
+def parse_json(text: str) -> object:
     """A fraction with more digits than a number can hold comes as text. NaN is a blank."""
     text = text.removeprefix("\ufeff")
     too_deep = ChainsheetError(f"the JSON is nested more than {JSON_NESTING} levels deep. Flatten it first.")
@@ -40,18 +41,22 @@ def parse_json(text: str, first_line: int = 1) -> object:
             text,
             strict=False,
             object_pairs_hook=_record,
-            parse_float=_fraction if pl.Series([text]).str.contains(_LONG_FRACTION).item() else None,
+            parse_float=_fraction if len(text) < _SHORT or _has_long_fraction(text) else None,
             parse_constant=lambda word: None if word == "NaN" else word,
         )
     except json.JSONDecodeError as error:
         # Word processors and mail programs curl the quotes of JSON that is pasted through them.
         if text[error.pos : error.pos + 1] in ("“", "”", "„", "\u00a0"):
-            return parse_json(text.translate(_STRAIGHTENED), first_line)
-        raise BadJson(error, first_line) from None
+            return parse_json(text.translate(_STRAIGHTENED))
+        raise BadJson(error) from None
     except RecursionError:
         raise too_deep from None
     except ValueError:
         raise ChainsheetError("the JSON holds a number thousands of digits long. Put it in quotes.") from None
+
+
+def _has_long_fraction(text: str) -> bool:
+    return bool(pl.Series([text]).str.contains(_LONG_FRACTION).item())
 
 
 def _depth(text: str) -> int:

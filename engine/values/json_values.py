@@ -79,7 +79,7 @@ def _columns(values: Sequence[Any], name: str, text_sort: str, depth: int) -> It
             )
         for key in keys:
             inner = list(map(dict.get, records, repeat(key)))
-            yield from _columns(inner, f"{name}.{key}" if name else key, text_sort, depth + 1)
+            yield from _columns(inner, f"{name}.{key}" if name and key else name or key, text_sort, depth + 1)
 
 
 def _lists(values: Sequence[Any], text_sort: str, depth: int) -> pl.Series:

@@ -88,9 +88,9 @@ def settled(rows: pl.LazyFrame, held: Held, clues: Clues, note: Note) -> pl.Expr
         text = pl.coalesce(texts) if len(texts) > 1 else texts[0]
         reading = infer(rows.select(text), held.name, clues, note)
         if reading is not None and (typed or LOOSE in held.lanes or kind_of(reading.dtype) in TEMPORAL):
-            if typed and reading is not BLANK and Kind.TEXT in held.lanes:
-                if _common(held.name, [reading.dtype, *(dtype for _, dtype in typed)]) is not None:
-                    note(f"[{held.name}] has values stored as text among the others. They were converted.")
+            joined = _common(held.name, [reading.dtype, *(dtype for _, dtype in typed)])
+            if typed and joined is not None and reading is not BLANK and Kind.TEXT in held.lanes:
+                note(f"[{held.name}] has values stored as text among the others. They were converted.")
             typed, texts = [*typed, (reading.parse(text), reading.dtype)], []
     common = None if texts else _common(held.name, [dtype for _, dtype in typed])
     if common is not None:

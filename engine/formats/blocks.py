@@ -1,0 +1,62 @@
+"""Rows as a reader hands them over, before their types are settled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from ..values.kinds import kind_of
+from ..values.lanes import Lanes
+
+
+@dataclass(frozen=True, slots=True)
+class Flaw:
+    """Why a line or a row cannot be read."""
+
+    code: str
+    message: str
+    fix: str
+    column: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    columns: dict[str, Lanes]
+    rows: pl.Series
+    """The row on which Excel would show each, or the record's number."""
+    flaws: Mapping[int, Flaw] = field(default_factory=dict)
+    """By place in the block."""
+    sheet: str = ""
+    points: bool = False
+    """The format is one in which 1.250 has a decimal point."""
+    more: bool = False
+    """The file goes on after this block."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def without_last_row(self) -> "Block":
+        columns = {
+            name: {sort: kept for sort, values in lanes.items() if (kept := values.head(-1)).count()}
+            for name, lanes in self.columns.items()
+        }
+        flaws = {place: flaw for place, flaw in self.flaws.items() if place < len(self) - 1}
+        return replace(self, columns=columns, rows=self.rows.head(-1), flaws=flaws)
+
+    def with_constants(self, constants: Mapping[str, Lanes]) -> "Block":
+        """With more columns, each of one value."""
+        added = {
+            name: {sort: value.new_from_index(0, len(self)) for sort, value in lanes.items()}
+            for name, lanes in constants.items()
+        }
+        return replace(self, columns=self.columns | added) if added else self
+
+
+def typed_block(rows: pl.DataFrame, first_row: int, *, more: bool = False) -> Block:
+    """Rows that already have their types."""
+    columns = {values.name: {str(kind_of(values.dtype)): values} for values in rows}
+    return Block(columns, numbers_from(first_row, rows.height), points=True, more=more)
+
+
+def numbers_from(first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, eager=True)

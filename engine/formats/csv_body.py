@@ -1,0 +1,180 @@
+"""Splitting the body of a delimited file into columns of text, a piece at a time.
+
+Polars splits the lines that are regular. It pads short lines, overlooks long ones and trips on stray quotes,
+so each piece is checked, and only the lines that fail go through Python.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ..model.names import plural
+from .blocks import Flaw, numbers_from
+from .csv_layout import Layout
+from .csv_records import Record, record_at
+from .options import ReadOptions
+
+_LONGEST_RECORD = 4 * 1024**2
+_WIDEST_PATTERN = 1_000
+_LINE = "line"
+
+
+@dataclass(slots=True)
+class Split:
+    columns: pl.DataFrame
+    """Named by their places."""
+    rows: pl.Series
+    flaws: dict[int, Flaw] = field(default_factory=dict)
+
+
+class Body:
+    def __init__(self, layout: Layout, options: ReadOptions, first_line: int, first_row: int) -> None:
+        self._layout = layout
+        self._pads = options.short_lines == "pad"
+        self._line, self._row = first_line, first_row
+        self._rest = b""
+        self._schema = {str(place): pl.String for place in range(layout.width)}
+        self._mark = layout.separator.encode()
+        mark = f"\\x{ord(layout.separator):02x}"
+        self._empty_line = rf'^(?:[\s{mark}]|"")*$'
+        value = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)' if layout.width <= _WIDEST_PATTERN else f'[^"{mark}]*'
+        self._record = rf"{value}(?:{mark}{value}){{{layout.width - 1}}}\r?"
+        self.empty_lines = self.repeated_headers = 0
+
+    def split(self, piece: bytes, places: Sequence[int], last: bool) -> Split:
+        """At least the columns at `places`."""
+        piece, self._rest = self._rest + piece, b""
+        if not piece:
+            return Split(pl.DataFrame(schema=self._schema), numbers_from(0, 0))
+        quoted = b'"' in piece
+        columns = self._regular(piece, places, quoted)
+        if columns is None:
+            return self._irregular(piece.decode(), last)
+        rows = numbers_from(self._row, columns.height)
+        self._row += columns.height
+        self._line += piece.count(b"\n") if quoted else columns.height
+        return Split(columns, rows)
+
+    def _read(self, piece: bytes, names: Sequence[str], quoted: bool) -> pl.DataFrame:
+        # Polars takes some first letters for the mark of a compressed file.
+        guard = b"\n" if piece[:1] in b"x(\x1f\xef" else b""
+        rows = pl.scan_csv(
+            guard + piece,
+            has_header=False,
+            skip_lines=len(guard),
+            schema=self._schema,
+            separator=self._layout.separator,
+            quote_char='"' if quoted else None,
+            null_values="" if quoted else None,
+        )
+        return rows.select(names).collect()
+
+    def _regular(self, piece: bytes, places: Sequence[int], quoted: bool) -> pl.DataFrame | None:
+        layout = self._layout
+        if quoted and not pl.Series([piece.decode()]).str.contains(rf"^(?:{self._record}\n)*$").item():
+            return None
+        unnamed = [place for place in range(layout.width) if place not in layout.names]
+        first = next(iter(places or layout.names))
+        try:
+            columns = self._read(piece, [*map(str, sorted({first, *places, *unnamed, layout.width - 1}))], quoted)
+        except pl.exceptions.PolarsError:
+            return None
+        if not quoted and not self._has_even_lines(piece, columns):
+            return None
+        if any(columns[str(place)].count() for place in unnamed):
+            return None
+        lead = columns[str(first)]
+        if lead.has_nulls() and columns.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+            nothing = self._mark * (layout.width - 1)
+            if quoted or piece.startswith(nothing) or b"\n" + nothing in piece:
+                return None
+        if layout.width > 1 and first < len(layout.header) and (lead == layout.header[first]).any():
+            return None
+        return columns
+
+    def _has_even_lines(self, piece: bytes, columns: pl.DataFrame) -> bool:
+        gaps = self._layout.width - 1
+        if not columns[str(gaps)].has_nulls():
+            # No line is short, so a count shows that none is long.
+            return piece.count(self._mark) == gaps * columns.height
+        others = bytes(set(range(256)) - {*self._mark, ord("\n")})
+        return piece.translate(None, others) == (self._mark * gaps + b"\n") * columns.height
+
+    def _irregular(self, text: str, last: bool) -> Split:
+        line = pl.col(_LINE)
+        size = line.str.len_chars().cast(pl.Int64) + 1
+        lines = (
+            pl.Series(_LINE, [text[:-1]])
+            .str.split("\n")
+            .explode(empty_as_null=False)
+            .to_frame()
+            .with_columns(
+                place=pl.int_range(pl.len()),
+                start=size.cum_sum() - size,
+                empty=line.str.contains(self._empty_line),
+                regular=line.str.contains(f"^{self._record}$") & self._leaves_unnamed_empty(line),
+            )
+        )
+        odd: dict[int, list[str | None]] = {}
+        flaws: dict[int, Flaw] = {}
+        continued: list[int] = []
+        for place, start in lines.filter(~pl.col("regular"), ~pl.col("empty")).select("place", "start").rows():
+            if continued and place <= continued[-1]:
+                continue
+            record = record_at(text, start, self._layout.separator)
+            if record.may_close_later and not last and len(text) - start < _LONGEST_RECORD:
+                self._rest, lines = text[start:].encode(), lines.head(place)
+                break
+            continued += range(place + 1, place + record.lines)
+            if flaw := self._flaw(record, self._line + place, text[start : record.end].strip()):
+                flaws[place], record.fields = flaw, []
+            values = [value or None for value in record.fields[: self._layout.width]]
+            odd[place] = values + [None] * (self._layout.width - len(values))
+        starts = lines.filter(~pl.col("place").is_in(continued)).with_columns(row=pl.int_range(pl.len()) + self._row)
+        self._line, self._row = self._line + lines.height, self._row + starts.height
+        self.empty_lines += starts["empty"].cast(pl.Int64).sum()  # type: ignore[assignment]
+        return self._merged(starts.filter(~pl.col("empty")), odd, flaws)
+
+    def _merged(self, starts: pl.DataFrame, odd: dict[int, list[str | None]], flaws: dict[int, Flaw]) -> Split:
+        regular, others = starts.filter("regular"), starts.filter(~pl.col("regular"))
+        frames = [pl.DataFrame(list(odd.values()), self._schema, orient="row").hstack(others.select("place", "row"))]
+        if regular.height:
+            piece = regular[_LINE].str.join("\n").item().encode() + b"\n"
+            frames.append(self._read(piece, list(self._schema), True).hstack(regular.select("place", "row")))
+        columns = pl.concat(frames).sort("place")
+        titles = [(str(place), title) for place, title in enumerate(self._layout.header[: self._layout.width]) if title]
+        if len(titles) > 1:
+            data = columns.remove(pl.all_horizontal(pl.col(name).eq_missing(title) for name, title in titles))
+            self.repeated_headers += columns.height - data.height
+            columns = data
+        places = columns["place"].search_sorted(pl.Series(list(flaws), dtype=pl.Int64))
+        return Split(columns, columns["row"], dict(zip(places, flaws.values(), strict=True)))
+
+    def _leaves_unnamed_empty(self, line: pl.Expr) -> pl.Expr:
+        layout = self._layout
+        if len(layout.names) == layout.width:
+            return pl.lit(True)
+        mark = f"\\x{ord(layout.separator):02x}"
+        values = (f'(?:"(?:[^"]|"")*"|[^"{mark}]*)' if place in layout.names else "" for place in range(layout.width))
+        return line.str.contains(rf"^{mark.join(values)}\r?$")
+
+    def _flaw(self, record: Record, line: int, text: str) -> Flaw | None:
+        layout = self._layout
+        shown = text if len(text) <= 500 else f"{text[:500]}…"
+        if record.unclosed:
+            return Flaw("quote", f"line {line} opens a quote that is never closed: {shown}", "Close the quote")
+        count, needed = len(record.fields), max(layout.names, default=0) + 1
+        beyond = any(value.strip() for place, value in enumerate(record.fields) if place not in layout.names)
+        # An empty field too many may be a real one, pushed along by a separator inside a value.
+        pushed = count > layout.width and not layout.last_is_filled
+        if count >= needed and not beyond and not pushed:
+            return None
+        if count < needed and self._pads:
+            return None
+        message = f"line {line} has {plural(count, 'value')} where the header has {needed}: {shown}"
+        if count < needed:
+            return Flaw("too few values", message, "Mend the line, set short lines to pad")
+        if count <= layout.width:
+            message = f"line {line} has a value in a column with no name: {shown}"
+        return Flaw("too many values", message, "Mend the line (a value that holds the separator needs quotes)")

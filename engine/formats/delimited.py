@@ -1,0 +1,133 @@
+"""Reading CSV, other delimited text and fixed-width text."""
+
+import codecs
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import polars as pl
+
+from ..model.names import plural
+from ..values.inference import ignore
+from ..values.kinds import Kind
+from ..values.lanes import LOOSE, Lanes
+from .blocks import Block, numbers_from
+from .csv_body import Body
+from .csv_layout import DECLARATION, NO_SEPARATOR, SEPARATOR_NAMES, Layout, find_layout, guess_separator, separator_of
+from .csv_records import record_at
+from .csv_writing import FORMULA_START
+from .decoding import FIRST_BYTES, pieces
+from .fixed_width import as_delimited, guess_widths
+from .footers import TAIL_ROWS, footer_size, without_total
+from .headers import HEAD_ROWS, Row
+from .kept import kept_values
+from .options import ReadOptions, Request
+from .source import Source
+
+
+def read_delimited(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
+    note = request.note
+    stream, separator, first_line = _delimited_pieces(source, options, request)
+    first, ends = next(stream)
+    layout = find_layout(_top(first, options), separator, options, note, first_line)
+    if not layout.names:
+        note("it is empty.")
+        yield Block({}, numbers_from(0, 0))
+        return
+    lines_above = sum(record.lines for record in layout.above)
+    first = first.split(b"\n", lines_above)[-1]
+    kept = _kept(source, options, request, layout, first, ends) if options.keep else {}
+    body = Body(layout, options, first_line + lines_above, first_line + len(layout.above))
+    marked = source.head(3) == codecs.BOM_UTF8
+    for piece, last in chain([(first, ends)], stream):
+        wanted = [place for place, name in layout.names.items() if last or not request.wants or request.wants(name)]
+        if last:
+            tail = _tail(piece, separator, TAIL_ROWS + (options.skip_last or 0) * 2)
+            piece = _without_lines(piece, footer_size(tail, max(layout.names) + 1, options, note))
+        split = body.split(piece, wanted, last)
+        columns = {layout.names[place]: _lanes(split.columns[str(place)], place, layout, marked) for place in wanted}
+        points = separator == "," or layout.width == 1
+        block = Block(columns, split.rows, split.flaws, points=points, more=not last)
+        if last:
+            block = without_total(block, options, note, whole=ends)
+            if body.empty_lines:
+                note(f"skipped {plural(body.empty_lines, 'empty line')}.")
+            if body.repeated_headers:
+                note(f"skipped {plural(body.repeated_headers, 'repeat')} of the header.")
+        yield block.with_constants(kept)
+
+
+def _delimited_pieces(
+    source: Source, options: ReadOptions, request: Request
+) -> tuple[Iterator[tuple[bytes, bool]], str, int]:
+    """The text, its separator, and the number of its first line."""
+    stream = pieces(source, options.encoding, request.note)
+    first, last = next(stream)
+    declared = DECLARATION.match(first)
+    first = first[declared.end() :] or b"\n" if declared else first
+    widths, top = options.widths, _top(first, options)
+    if options.separator or declared:
+        separator = separator_of(options.separator or (declared[1].decode("latin-1") if declared else ""))
+    else:
+        separator = NO_SEPARATOR if widths or options.format == "fixed width" else guess_separator(top)
+        if separator == NO_SEPARATOR and not widths and (widths := guess_widths(top)):
+            request.note(f"it was read as columns of width {', '.join(map(str, widths))}. Set widths if that is wrong.")
+        elif separator not in (",", NO_SEPARATOR):
+            request.note(
+                f"the separator is a {next(name for name, mark in SEPARATOR_NAMES.items() if mark == separator)}."
+            )
+    whole = chain([(first, last)], stream)
+    if widths:
+        cut = ((as_delimited(piece, widths, open_ended=not options.widths), end) for piece, end in whole)
+        return cut, NO_SEPARATOR, 1
+    return whole, separator, 2 if declared else 1
+
+
+def _top(piece: bytes, options: ReadOptions) -> str:
+    """Enough whole lines to show the layout."""
+    size = FIRST_BYTES // 4
+    if piece.count(b"\n", 0, size) < HEAD_ROWS or options.header:
+        size = len(piece)
+    return piece[: piece.rfind(b"\n", 0, size) + 1].decode()
+
+
+def _tail(piece: bytes, separator: str, count: int) -> list[Row]:
+    """The last lines, back to any that may be part of a value with line breaks."""
+    start = len(piece) - 1
+    rows: list[Row] = []
+    while start >= 0 and len(rows) < count:
+        end, start = start, piece.rfind(b"\n", 0, start)
+        line = piece[start + 1 : end + 1].decode()
+        if line.count('"') % 2:
+            break
+        rows.append(record_at(line, 0, separator).fields)
+    return rows[::-1]
+
+
+def _without_lines(piece: bytes, count: int) -> bytes:
+    end = len(piece)
+    for _ in range(count):
+        end = piece.rfind(b"\n", 0, end - 1) + 1
+    return piece[:end]
+
+
+def _lanes(values: pl.Series, place: int, layout: Layout, marked: bool) -> Lanes:
+    if layout.padded:
+        values = values.str.strip_chars().replace("", None)
+    # Files for Excel, which start with a mark, have an apostrophe before what it would run as a formula.
+    if marked and values.str.starts_with("'").any():
+        values = values.str.replace(f"^'({FORMULA_START})", "${1}")
+    if place in layout.text_columns:
+        return {Kind.TEXT: values.str.replace('^="(.*)"$', "${1}").replace("", None)}
+    return {LOOSE: values}
+
+
+def _kept(
+    source: Source, options: ReadOptions, request: Request, layout: Layout, first: bytes, ends: bool
+) -> dict[str, Lanes]:
+    whole = ends or request.head is None
+    if whole and not ends:
+        first, _ = deque(_delimited_pieces(source, options, Request(ignore))[0], maxlen=1)[0]
+    below: Sequence[Row] = _tail(first, layout.separator, TAIL_ROWS) if whole else []
+    rows = [*(record.fields for record in layout.above), *below]
+    return kept_values(options.keep, rows, layout.names, LOOSE, whole=whole, addressable=len(layout.above))

@@ -1,0 +1,236 @@
+"""Finding the header among the first rows of a file or sheet, and naming the columns from it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from itertools import zip_longest
+
+from ..model.cells import Area, ErrorValue
+from ..model.names import fold, plural
+from ..model.problems import ChainsheetError
+from ..values.date_texts import looks_like_date
+from ..values.inference import Note
+from ..values.json_values import unique_names
+from ..values.number_texts import looks_like_number
+from .options import NO_HEADER, ReadOptions
+
+Row = Sequence[object]
+
+HEAD_ROWS = 200
+_ROWS_ABOVE = 60
+_ROWS_BELOW = 8
+TEXT, NUMBER, DATE = "text", "number", "date"
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    names: list[str]
+    """One for each cell of the header; "" where it is empty."""
+    body: int
+    """The place of the first row below it."""
+
+
+def sort_of(value: object) -> str | None:
+    if isinstance(value, str):
+        text = value.strip()
+        if not any(map(str.isdigit, text[:24])) or len(text) > 40:
+            return TEXT if text else None
+        return DATE if looks_like_date(text) else NUMBER if looks_like_number(text) else TEXT
+    return None if value is None else DATE if isinstance(value, date | time | timedelta) else NUMBER
+
+
+def is_empty(row: Row) -> bool:
+    return all(value is None or (isinstance(value, str) and not value.strip()) for value in row)
+
+
+def error_code(value: object) -> str | None:
+    """The code of an error cell, whether we read it or calamine did."""
+    return value.code if isinstance(value, ErrorValue) else getattr(value, "value", None)
+
+
+def label(value: object) -> str:
+    """A cell as the name of a column."""
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    text = "" if value is None else error_code(value) or str(value)
+    return " ".join(re.sub("[\ufeff\u200b\ue000]", "", text).split())
+
+
+def summary(row: Row) -> str:
+    text = " | ".join(filter(None, map(label, row)))
+    return f"'{text[:60]}…'" if len(text) > 60 else f"'{text}'"
+
+
+def find_header(
+    rows: Sequence[Row], options: ReadOptions, note: Note, merges: Sequence[Area] = (), first_row: int = 1
+) -> Header:
+    """`merges` count rows and columns from 1 within `rows`, whose first is numbered `first_row`."""
+    filled = [place for place, row in enumerate(rows[:HEAD_ROWS]) if not is_empty(row)]
+    wanted, depth = fold(options.header or ""), options.header_rows or 1
+    if not filled or wanted in (NO_HEADER, "no", "0") or options.header_rows == 0:
+        return Header([], 0)
+    if wanted.isdecimal():
+        top = int(wanted) - first_row
+        if not 0 <= top < len(rows) or is_empty(rows[top]):
+            raise ChainsheetError(f"row {wanted} is empty, so it is not the header. Give the header's row.")
+    elif wanted:
+        top = next((place for place in filled if wanted in map(fold, map(label, rows[place]))), -1)
+        if top < 0:
+            raise ChainsheetError(
+                f"none of the first {HEAD_ROWS} rows has a cell '{options.header}'. Set header to a name in "
+                "the header, or to its row number."
+            )
+    else:
+        look = _Look(rows, filled)
+        top = look.header()
+        if look.is_data(top):
+            note("the first row looks like data, so there is no header. Set header to its row if there is one.")
+            return Header([], _skip_titles(rows, top, note, first_row))
+        top, depth = look.levels(top, options.header_rows, merges)
+        if depth > 1 and not options.header_rows:
+            note(f"the header has {depth} rows, from row {top + first_row}. Set header rows if that is wrong.")
+    _skip_titles(rows, top, note, first_row)
+    return Header(_joined(rows[top : top + depth], top, merges), top + depth)
+
+
+def column_names(header: Header, used: Sequence[bool], options: ReadOptions, note: Note) -> dict[int, str]:
+    """By place. A column with neither a name nor a value is left out."""
+    given = {place: name or "" for place, (name, has) in enumerate(zip_longest(header.names, used)) if name or has}
+    if not header.names and given:
+        given = dict.fromkeys(range(min(given), max(given) + 1), "")
+    typed = [
+        own or name or f"Column {number}"
+        for number, (name, own) in enumerate(zip_longest(given.values(), options.names), 1)
+    ]
+    if given and len(options.names) > len(given):
+        raise ChainsheetError(
+            f"names lists {len(options.names)} columns, but there are only {len(given)}. Shorten the list."
+        )
+    names = unique_names(typed)
+    for old, new in zip(typed, names, strict=True):
+        if old != new:
+            note(f"[{old}] is in the header more than once, so a repeat is called [{new}].")
+    return dict(zip(given or range(len(names)), names, strict=True))
+
+
+def _skip_titles(rows: Sequence[Row], top: int, note: Note, first_row: int) -> int:
+    if titles := [summary(row) for row in rows[:top] if not is_empty(row)]:
+        note(f"skipped {plural(len(titles), 'line')} above row {top + first_row}: {', '.join(titles[:5])}.")
+    return top
+
+
+def _joined(levels: Sequence[Row], top: int, merges: Sequence[Area]) -> list[str]:
+    """An upper name spreads over its merged cells or, with none, over the empty cells to its right."""
+    width = max(map(len, levels), default=0)
+    texts = [[*map(label, row), *[""] * (width - len(row))] for row in levels]
+    for depth, names in enumerate(texts[:-1]):
+        spans = [area for area in merges if area.top == top + depth + 1 and area.left <= width]
+        for area in spans:
+            covered = range(area.left - 1, min(area.right, width))
+            names[covered.start : covered.stop] = [names[covered.start]] * len(covered)
+        for place in () if spans else range(1, width):
+            if not names[place] and texts[-1][place]:
+                names[place] = names[place - 1]
+    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*texts, strict=True)]
+
+
+class _Look:
+    """The first rows, as the sorts of value in their cells."""
+
+    def __init__(self, rows: Sequence[Row], filled: list[int]) -> None:
+        self._rows = rows
+        self._filled = filled[: _ROWS_ABOVE + _ROWS_BELOW]
+        self._known: dict[int, dict[int, str]] = {}
+        counts = Counter(len(row) - row.count(None) - row.count("") for row in (rows[place] for place in self._filled))
+        self._width = max(counts, key=lambda count: (counts[count] * (count > 1), -count))
+        if 2 * counts[1] > len(self._filled) > _ROWS_ABOVE:
+            self._width = 1
+
+    def header(self) -> int:
+        candidates = self._filled[:_ROWS_ABOVE]
+        top = next((place for place in candidates if self._could_be_header(place)), candidates[0])
+        for later in [place for place in candidates if top < place <= top + 30]:
+            if self._is_text(later) and len(self._sorts(later)) > 1 and self._outranks(later, top):
+                top = later
+            elif self._heads(top) and later - top > 2 * _ROWS_BELOW:
+                break
+        return top
+
+    def is_data(self, place: int) -> bool:
+        """Years, sizes and months over columns of numbers are names, not data."""
+        own, below = self._sorts(place), self._typed_below(place)
+        typed = {column: sort for column, sort in own.items() if sort != TEXT}
+        if not typed or typed != {column: sort for column, sort in below.items() if column in own}:
+            return False
+        texts = [label(self._rows[place][column]) for column in typed]
+        if all(re.fullmatch("(?:19|20)[0-9]{2}", text) for text in texts):
+            return False
+        return DATE in typed.values() or 0 in typed or (len(typed) == 1 and not texts[0].isdecimal())
+
+    def levels(self, place: int, asked: int | None, merges: Sequence[Area]) -> tuple[int, int]:
+        """The header's first row, and how many it has."""
+        names_below = place + 1 < len(self._rows) and self._is_text(place + 1)
+        if asked:
+            lower = asked > 1 and not names_below and place - asked + 1 in self._filled
+            return place - asked + 1 if lower else place, asked
+        if names_below and self._groups(place, merges) and self._typed_below(place + 1):
+            return place, 2
+        return (place - 1, 2) if place and self._groups(place - 1, merges, upper=True) else (place, 1)
+
+    def _groups(self, place: int, merges: Sequence[Area], upper: bool = False) -> bool:
+        """Whether the row has names merged over several columns, as opposed to being one wide title."""
+        own, under = self._sorts(place), self._sorts(place + 1)
+        wide = [area for area in merges if area.top == area.bottom == place + 1 and area.width > 1]
+        wide = [area for area in wide if area.left - 1 in own and {area.left - 1, area.right - 1} <= under.keys()]
+        return bool(wide) and (not upper or len(wide) > 1 or wide[0].left - 1 > min(under))
+
+    def _sorts(self, place: int) -> dict[int, str]:
+        if place not in self._known:
+            sorts = enumerate(map(sort_of, self._rows[place]))
+            self._known[place] = {column: sort for column, sort in sorts if sort}
+        return self._known[place]
+
+    def _is_text(self, place: int) -> bool:
+        row = self._rows[place]
+        return all(sort_of(value) in (TEXT, None) for value in reversed(row)) and not is_empty(row)
+
+    def _typed_below(self, place: int) -> dict[int, str]:
+        """The columns that hold mostly numbers or dates in the next few rows."""
+        below = [self._sorts(later) for later in [one for one in self._filled if one > place][:_ROWS_BELOW]]
+        seen = Counter(cell for sorts in below for cell in sorts.items())
+        return {column: sort for column, sort in seen if sort != TEXT and seen[column, sort] > seen[column, TEXT]}
+
+    def _heads(self, place: int) -> bool:
+        """Whether the row is text over numbers or dates that start at once."""
+        after = next((later for later in self._filled if later > place), None)
+        return after is not None and self._is_text(place) and not self._is_text(after)
+
+    def _could_be_header(self, place: int) -> bool:
+        own = self._sorts(place)
+        if len(own) == 1 and self._width > 1:
+            # A table may leave the column of its row labels unnamed.
+            return self._width == 2 and min(own) > 0 and self._heads(place) and 0 in self._sorts(place + 1)
+        return 2 * len(own) >= self._width or (len(own) > 2 and self._heads(place))
+
+    def _outranks(self, later: int, top: int) -> bool:
+        """Whether `top` is only a line of account details, and `later` the header."""
+        rival, typed = self._sorts(later), self._typed_below(later)
+        between = [place for place in self._filled if top <= place < later]
+        widest = max(len(self._sorts(place)) for place in between)
+        if len(rival) < widest or list(self._rows[later]) == list(self._rows[top]):
+            return False
+        heads = bool(typed.keys() & rival.keys())
+        after_gap = later - 1 not in self._filled
+        if len(rival) > widest and (heads or after_gap):
+            return widest <= 2 or after_gap or not self._is_text(top)
+        if all(label(self._rows[place][min(self._sorts(place))]).endswith(":") for place in between):
+            return heads or after_gap
+        like_above = any(typed.items() <= self._sorts(place).items() for place in between[1:])
+        if not heads or like_above:
+            return False
+        all_typed = rival.keys() <= typed.keys()
+        return (after_gap and widest <= 2) or (all_typed and (len(between) > 1 or not self._is_text(top)))

@@ -1,0 +1,59 @@
+"""Writing JSON, JSON Lines and XML."""
+
+import re
+from collections.abc import Iterable
+from typing import IO
+
+import polars as pl
+
+from ..model.problems import ChainsheetError
+from ..values.hidden import HIDDEN, column
+from ..values.plain_text import plain_text
+
+_MARKUP = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+_NOT_IN_A_NAME = re.compile(r"_(?=x[0-9A-F]{4})|^[0-9.-]|[^A-Za-z0-9_.\-À-ÖØ-öø-˿Ͱ-ͽͿ-῿、-\ud7ff]")
+_ROOT = '<rows xmlns:xs="http://www.w3.org/2001/XMLSchema" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">'
+_MARKED_DECIMAL = re.compile(f'"{HIDDEN}(-?[0-9.]+)"'.encode())
+
+
+def write_json(batches: Iterable[pl.DataFrame], file: IO[bytes], *, lines: bool) -> None:
+    opening = b"[\n"
+    for rows in batches:
+        # Polars puts decimals in quotes, so they are marked here and set free below.
+        decimals = [name for name, dtype in rows.schema.items() if dtype.is_decimal()]
+        rows = rows.with_columns(_iso(name, dtype) for name, dtype in rows.schema.items() if dtype.is_temporal())
+        text = rows.with_columns((HIDDEN + column(name).cast(pl.String)).alias(name) for name in decimals)
+        records = text.write_ndjson().encode()
+        records = _MARKED_DECIMAL.sub(rb"\1", records) if decimals else records
+        file.write(records if lines else opening + records[:-1].replace(b"\n", b",\n"))
+        opening = b",\n"
+    if not lines:
+        file.write(b"[]\n" if opening == b"[\n" else b"\n]\n")
+
+
+def write_xml(batches: Iterable[pl.DataFrame], schema: pl.Schema, file: IO[bytes]) -> None:
+    """A <row> for each row. What a name cannot hold is written as Excel does: a space is `_x0020_`."""
+    file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{_ROOT}\n'.encode())
+    parts = [pl.lit(" <row>")]
+    for name, dtype in schema.items():
+        tag = _NOT_IN_A_NAME.sub(lambda odd: f"_x{ord(odd[0]):0{4 if odd[0] <= chr(0xFFFF) else 8}X}_", name)
+        text = _iso(name, dtype) if dtype.is_temporal() else column(name)
+        text = plain_text(text, dtype) if dtype.is_nested() else text.cast(pl.String)
+        opening = f'<{tag} xsi:type="xs:string">' if dtype == pl.String else f"<{tag}>"
+        escaped = text.str.replace_many(_MARKUP) if dtype == pl.String or dtype.is_nested() else text
+        parts += [pl.lit(opening), escaped.fill_null(""), pl.lit(f"</{tag}>")]
+    for rows in batches:
+        for values in rows:
+            if values.dtype == pl.String and values.str.contains(_CONTROL).any():
+                raise ChainsheetError(
+                    f"[{values.name}] holds a control character, which XML cannot. Remove it with CLEAN."
+                )
+        elements = rows.select(pl.concat_str(*parts, pl.lit("</row>")))
+        elements.write_csv(file, include_header=False, quote_style="never")
+    file.write(b"</rows>\n")
+
+
+def _iso(name: str, dtype: pl.DataType) -> pl.Expr:
+    layouts = {pl.Date: "%F", pl.Time: "%T%.f", pl.Datetime: "%FT%T%.f"}
+    return column(name).dt.to_string(layouts.get(dtype.base_type(), "iso"))
