@@ -62,7 +62,7 @@ def _shown(
     part = workbook.part_of_kind("styles")
     if not typed or not part or not (asked or b'formatCode="00' in workbook.package.read(part)):
         return columns
-    codes = CellReader(workbook)._formats
+    codes = CellReader(workbook).formats
     padded = [style for style, code in codes.items() if _PADDED.fullmatch(code)]
     if not (asked or padded):
         return columns

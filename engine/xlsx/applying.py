@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from lxml import etree
+
 from ..model import changes
 from . import cell_changes, cell_rules, pictures, row_changes, sheet_changes
 from .batch import Batch
@@ -38,4 +40,6 @@ _HANDLERS: dict[type, Callable[[Batch, Any], None]] = {
 
 def apply_changes(batch: Batch, wanted: Sequence[changes.Change]) -> None:
     for change in wanted:
-        _HANDLERS[type(change)](batch, change)
+        # Rows are parsed only as they are needed, so broken ones come to light here.
+        with batch.draft.explaining_damage((etree.XMLSyntaxError,)):
+            _HANDLERS[type(change)](batch, change)

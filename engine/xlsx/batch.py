@@ -8,6 +8,8 @@ from .blank import WORKSHEET
 from .draft import SPREADSHEET_TYPE, Draft
 from .markup import DECLARATION, Element, add, assign, ensure, escape_attribute, is_on
 from .package import Package
+from .reading import CellReader
+from .row_heights import fit_rows
 from .rules import USE_A_COPY, check_sheet_name
 from .sheet import Sheet
 from .styles import Styles
@@ -18,11 +20,13 @@ _ORDER = """bookViews sheets functionGroups externalReferences definedNames calc
 
 
 class Batch:
-    def __init__(self, package: Package, heed_protection: bool) -> None:
+    def __init__(self, package: Package, heed_protection: bool, is_rehearsal: bool) -> None:
         self.draft = Draft(package)
         self.workbook = Workbook(self.draft)
         self.heed_protection = heed_protection
+        self.is_rehearsal = is_rehearsal
         self.notes: list[str] = []
+        self._reader = CellReader(self.workbook)
         self._sheets: dict[str, Sheet] = {}
 
     @cached_property
@@ -33,7 +37,8 @@ class Batch:
         """A sheet to look at. It is saved only if it is marked as changed."""
         entry = self.workbook.worksheet(name)
         if entry.part not in self._sheets:
-            self._sheets[entry.part] = Sheet(entry, self.draft.read(entry.part))
+            with self.draft.explaining_damage():
+                self._sheets[entry.part] = Sheet(entry, self.draft.read(entry.part))
         return self._sheets[entry.part]
 
     def sheet_to_change(self, name: str) -> Sheet:
@@ -82,8 +87,14 @@ class Batch:
             self.workbook_child("calcPr").set("fullCalcOnLoad", "1")
         self.draft.drop_related(self.workbook.part, "calcChain")
 
+    def fit_rows(self, sheet: Sheet) -> None:
+        """Done late, when the columns have their widths, but before rows change their numbers."""
+        if sheet.rows_to_fit:
+            fit_rows(sheet, self.styles, self._reader)
+
     def finished(self) -> Draft:
         for sheet in self._sheets.values():
             if sheet.changed:
+                self.fit_rows(sheet)
                 self.draft.put(sheet.part, sheet.pieces())
         return self.draft

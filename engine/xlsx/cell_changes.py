@@ -44,6 +44,8 @@ def set_cells(batch: Batch, change: SetCells) -> None:
         if isinstance(given.value, str):
             check_text(given.value, CellRef(sheet.name, row, column))
         write_value(cell, given, batch.workbook.date1904)
+        if batch.styles.text_layout(style)[0]:
+            sheet.rows_to_fit.add(row)
         number_format = given.number_format
         if number_format == "General" and isinstance(given.value, date | time | timedelta):
             usual = usual_format(given.value)
@@ -84,6 +86,8 @@ def style_cells(batch: Batch, change: StyleCells) -> None:
         columns = range(area.left, area.right + 1)
         to_the_bottom, whole_rows = area.bottom == EXCEL_ROWS, area.width == EXCEL_COLUMNS
         rows = sheet.rows.numbers(area.top, area.bottom) if to_the_bottom else range(area.top, area.bottom + 1)
+        if change.style.wrap or change.style.size:
+            sheet.rows_to_fit.update(rows)
         for number in rows:
             row = sheet.rows.row(number)
             # A row's own style hides that of the columns, so such a row needs real cells.

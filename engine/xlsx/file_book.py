@@ -55,6 +55,12 @@ class FileBook:
         self._workbook.worksheet(sheet)
         return self._package.path
 
+    def refresh(self) -> None:
+        """Read the file again, to see what others have saved in it since."""
+        package = Package(self._package.path)
+        if package.content != self._package.content:
+            self._open(package)
+
     def check(self, changes: Sequence[Change]) -> None:
         if reason := self._why_in_use():
             raise Refused(f"{reason} Close it, or run from the ribbon, {USE_A_COPY}")
@@ -63,14 +69,14 @@ class FileBook:
             Publication(self._target).discard()
         except ChainsheetError as error:
             raise Refused(f"{error.message} To write a copy, use --output.") from error
-        self._drafted(changes)
+        self._drafted(changes, is_rehearsal=True)
 
     def apply(self, changes: Sequence[Change]) -> Saved:
         if self._was_in_use:
             self.check([])
         if not changes and self._target == self._package.path:
             return Saved(self._target)
-        batch, content = self._drafted(changes), io.BytesIO()
+        batch, content = self._drafted(changes, is_rehearsal=False), io.BytesIO()
         batch.finished().write(content)
         if not self._publish(content.getvalue()):
             name, self._target = self._target.name, self._free_copy()
@@ -85,11 +91,11 @@ class FileBook:
         self._package, self._workbook = package, Workbook(package)
         self._reader = CellReader(self._workbook)
 
-    def _drafted(self, changes: Sequence[Change]) -> "Batch":
+    def _drafted(self, changes: Sequence[Change], is_rehearsal: bool) -> "Batch":
         from .applying import apply_changes
         from .batch import Batch
 
-        batch = Batch(self._package, self._heeds_protection)
+        batch = Batch(self._package, self._heeds_protection, is_rehearsal)
         if signatures := batch.draft.related("", "origin"):
             if self._heeds_protection:
                 raise Refused(

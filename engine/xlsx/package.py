@@ -20,6 +20,15 @@ from ..model.problems import Refused
 from .markup import Element, parse, serialise
 
 _InflateError = cast("type[Exception]", isal_zlib.error)  # Its stub calls it an instance.
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    _InflateError,
+    etree.XMLSyntaxError,
+    struct.error,
+    LookupError,
+    ValueError,
+    NotImplementedError,
+)
 _CHUNK_BYTES = 128 * 1024
 _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
@@ -77,7 +86,9 @@ class Package:
             yield from pieces
 
     def read(self, part: str) -> bytes:
-        return b"".join(self.chunks(part))
+        whole = io.BytesIO()
+        whole.writelines(self.chunks(part))
+        return whole.getvalue()
 
     def tree(self, part: str) -> Element:
         """A small XML part, parsed once."""
@@ -103,19 +114,11 @@ class Package:
         return [link.part for link in self.relationships(part) if link.kind == kind and self.has(link.part)]
 
     @contextmanager
-    def explaining_damage(self) -> Iterator[None]:
+    def explaining_damage(self, signs: tuple[type[Exception], ...] = _SIGNS_OF_DAMAGE) -> Iterator[None]:
         """Around code that reads the file's own numbers, names and markup, any of which may be broken."""
         try:
             yield
-        except (
-            zipfile.BadZipFile,
-            _InflateError,
-            etree.XMLSyntaxError,
-            struct.error,
-            LookupError,
-            ValueError,
-            NotImplementedError,
-        ) as error:
+        except signs as error:
             raise Refused(
                 f"{self.path.name} is damaged or incomplete ({error}). "
                 "Open it in Excel, let Excel repair it, and save it."

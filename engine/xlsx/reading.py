@@ -54,7 +54,7 @@ class CellReader:
                         continue
                     text = formula_text(cell, number, column, shared)
                     if area.contains(number, column):
-                        number_format = self._formats.get(cell.get("s", "0"), "General")
+                        number_format = self.formats.get(cell.get("s", "0"), "General")
                         value = self.value(cell, number_format)
                         formula = "=" + _FUNCTION_PREFIX.sub(r"\1", unescape_text(text)) if text else None
                         if formula or value not in (None, ""):
@@ -83,7 +83,7 @@ class CellReader:
         return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
     @cached_property
-    def _formats(self) -> dict[str, str]:
+    def formats(self) -> dict[str, str]:
         """Each style's number format, by the text of its index."""
         part = self._workbook.part_of_kind("styles")
         if part is None:

@@ -8,7 +8,7 @@ from ..model.problems import Refused
 from .batch import Batch
 from .cell_formulas import unshare
 from .following import Movement, follow
-from .markup import assign
+from .markup import assign, is_on
 from .row_attachments import shift_attachments
 from .row_shift import RowShift
 from .rules import check_position
@@ -16,7 +16,8 @@ from .sheet import Sheet
 
 _OWN_ROW = re.compile(rb'(<row r="|<c r="[A-Z]+)\d+"')
 _FORMULA_AREA = re.compile(rb'(<f [^>]*\bref=")([^"]+)')
-_ROW_LOOK = ("s", "customFormat", "ht", "customHeight", "outlineLevel")
+_ROW_LOOK = ("s", "customFormat", "outlineLevel")
+_OWN_HEIGHT = ("ht", "customHeight")
 
 
 def insert_rows(batch: Batch, change: InsertRows) -> None:
@@ -28,7 +29,7 @@ def insert_rows(batch: Batch, change: InsertRows) -> None:
         above = sheet.rows.row(change.before - 1)
         styles = {column: cell.get("s") for column, cell in above.cells.items() if cell.get("s")}
         for number in range(change.before, change.before + change.count):
-            for name in _ROW_LOOK:
+            for name in _ROW_LOOK + _OWN_HEIGHT * is_on(above.element, "customHeight"):
                 assign(sheet.rows.row(number).element, name, above.element.get(name))
             for column, style in styles.items():
                 assign(sheet.cell(number, column), "s", style)
@@ -49,6 +50,7 @@ def _shift(batch: Batch, sheet: Sheet, shift: RowShift) -> None:
         return
     for row in (shift.first, shift.before):
         check_position(sheet.name, 1 if row is None else row, 1)
+    batch.fit_rows(sheet)
     unshare(sheet)
     _check_whole(batch, sheet, shift)
     movement = Movement(sheet.name, lambda reference: shift.area(reference.area))

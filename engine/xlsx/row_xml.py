@@ -1,34 +1,20 @@
 """The XML of a table's rows, built by polars a slice at a time, around whatever else those rows hold."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from html import escape
 
 import polars as pl
 
 from ..model.cells import column_letters
-from .serials import epoch, first_day
 from .sheet_rows import SheetRows, any_column
+from .value_xml import joined, value_cells
 from .zipping import Piece
 
 _CELLS_PER_SLICE = 100_000
-_DAY = 86_400_000_000
-_LAST_DAY = 2_932_896
-_NEEDS_CARE = r"[&<>\x00-\x1f\x{fffe}\x{ffff}]|_x|^\s|\s$"
-_ESCAPES = {
-    **{chr(code): f"_x{code:04X}_" for code in (*range(32), 0xFFFE, 0xFFFF) if chr(code) not in "\t\n"},
-    "\r": "&#13;",
-    "&": "&amp;",
-    "<": "&lt;",
-    ">": "&gt;",
-}
-_TEXT = (' t="inlineStr"><is><t>', "</t></is></c>")
-_SPACED_TEXT = (' t="inlineStr"><is><t xml:space="preserve">', "</t></is></c>")
-_NUMBER = ("><v>", "</v></c>")
-_HINTS = r' (?:spans|\w+:dyDescent)="[^"]*"'
-_CONTENT = r"[^<]*(?:<[^c][^<]*)*"
+_HINTS = r' (?:spans|[a-zA-Z0-9]+:dyDescent)="[^"]*"'
+_CONTENT = r"[^<]*(?:<[/fitv][^<]*)*"
 
 _ROW, _LABEL, _XML = pl.col("row"), pl.col("label"), pl.col("xml")
 
@@ -54,7 +40,7 @@ class ColumnFill:
     fitting_styles: Sequence[str] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fill:
     """Every cell from `left` to `right` is replaced: by one of `columns`, or by nothing."""
 
@@ -68,93 +54,98 @@ class Fill:
     unhide: bool
 
     def pieces(self, rows: SheetRows, first_row: int, last_row: int) -> list[Piece]:
-        step = max(_CELLS_PER_SLICE // (self.right - self.left + 1), 1)
+        step = _CELLS_PER_SLICE // max(self.right - self.left + 1, 1)
         bounds = [(first, min(first + step - 1, last_row)) for first in range(first_row, last_row + 1, step)]
         return [partial(self._slice, first, last, rows.between(first, last)) for first, last in bounds]
 
-    def _slice(self, first: int, last: int, old: memoryview) -> bytes:
+    def _slice(self, first: int, last: int, old: bytes | memoryview) -> bytes:
         kept = self._kept(old)
         if self.columns:
-            frame = pl.int_range(first, last + 1, eager=True).alias("row").to_frame()
+            values = self._values.slice(first - self.first_row, last - first + 1)
+            frame = pl.DataFrame([pl.int_range(first, last + 1, eager=True).alias("row"), *values])
             if kept is not None:
                 frame = frame.join(kept, on="row", how="left", maintain_order="left")
         elif kept is None:
             return b""
         else:
             frame = kept.filter(pl.any_horizontal(pl.col("settings", "before", "after") != ""))
-        inputs, cells = [_ROW.cast(pl.String).alias("label")], list[str | pl.Expr]()
+        row = self._plain_row if kept is None else self._row(kept.columns)
+        labelled = frame.lazy().with_columns(label=_ROW.cast(pl.String))
+        return bytes(labelled.select(row.str.join("").cast(pl.Binary)).collect(engine="in-memory").item())
+
+    @cached_property
+    def _values(self) -> pl.DataFrame:
+        given = {f"value{index}": column.values for index, column in enumerate(self.columns)}
+        return pl.DataFrame({name: values for name, values in given.items() if values is not None})
+
+    @cached_property
+    def _contents(self) -> list[list[str | pl.Expr]]:
+        """For each column, what follows a cell's address and style."""
+        return [
+            value_cells(self._values[f"value{index}"], self.date1904)
+            if column.values is not None
+            else self._formula_cells(column, column_letters(self.left + index))
+            for index, column in enumerate(self.columns)
+        ]
+
+    @cached_property
+    def _plain_row(self) -> pl.Expr:
+        return self._row(())
+
+    def _row(self, kept: Sequence[str]) -> pl.Expr:
+        """`kept` names the columns that hold what stays of the old rows."""
+        settings, before, after = (pl.col(name) if kept else "" for name in ("settings", "before", "after"))
+        pieces: list[str | pl.Expr] = ['<row r="', _LABEL, '"', settings, ">", before]
         for index, column in enumerate(self.columns):
-            letters, own_style = column_letters(self.left + index), f"style{column.old_column}"
-            cells += [f'<c r="{letters}', _LABEL, '"']
-            if own_style in frame.columns:
+            pieces += [f'<c r="{column_letters(self.left + index)}', _LABEL, '"']
+            if (own_style := f"style{column.old_column}") in kept:
                 style = pl.when(pl.col(own_style).is_in(column.fitting_styles)).then(own_style)
-                cells += [' s="', style.otherwise(pl.lit(column.style)), '"']
+                pieces += [' s="', style.otherwise(pl.lit(column.style)), '"']
             elif column.style != "0":
-                cells.append(f' s="{column.style}"')
-            if column.values is None:
-                cells += self._formula_cells(column, letters) if column.formula else ["/>"]
-            else:
-                values = column.values.slice(first - self.first_row, last - first + 1).alias(f"value{index}")
-                frame = frame.with_columns(values)
-                cells += _value_cells(values, self.date1904)
-        if kept is None:
-            row = ['<row r="', _LABEL, '">', *cells, "</row>"]
-        else:
-            row = [
-                '<row r="',
-                _LABEL,
-                '"',
-                pl.col("settings"),
-                ">",
-                pl.col("before"),
-                *cells,
-                pl.col("after"),
-                "</row>",
-            ]
-        text = io.BytesIO()
-        built = frame.with_columns(inputs).select(_joined(row))
-        built.write_csv(text, include_header=False, quote_style="never", line_terminator="")
-        return text.getvalue()
+                pieces.append(f' s="{column.style}"')
+            pieces += self._contents[index]
+        return joined([*pieces, after, "</row>"])
 
     def _formula_cells(self, column: ColumnFill, letters: str) -> list[str | pl.Expr]:
-        assert column.formula
+        if column.formula is None:
+            return ["/>"]
         usual = _formula_cells(column.formula, letters)
-        if column.first_formula in (None, column.formula):
+        if column.first_formula is None or column.first_formula == column.formula:
             return usual
-        assert column.first_formula
-        first = _joined(_formula_cells(column.first_formula, letters))
-        return [pl.when(_ROW == self.first_row).then(first).otherwise(_joined(usual))]  # noqa: SIM300
+        first = joined(_formula_cells(column.first_formula, letters))
+        return [pl.when(_ROW.eq(self.first_row)).then(first).otherwise(joined(usual))]
 
-    def _kept(self, old: memoryview) -> pl.DataFrame | None:
-        """What stays of the rows that hold more than plain cells of the table. Usually none does."""
+    def _kept(self, old: bytes | memoryview) -> pl.DataFrame | None:
+        """What stays of the old rows; None if they hold only plain cells of the table, as is usual."""
         if not old:
             return None
         by_style: dict[str, list[str]] = {}
         for column in range(self.left, self.right + 1):
             by_style.setdefault(self.usual_styles[column], []).append(column_letters(column))
         usual = "|".join(
-            rf'(?:{"|".join(letters)})\d+"(?: s="{style}"){"?" * (style == "0")}' for style, letters in by_style.items()
+            rf'(?:{"|".join(letters)})[0-9]+"(?: s="{style}"){"?" * (style == "0")}'
+            for style, letters in by_style.items()
         )
-        plain_cells = rf'(?:<c r="(?:{usual})(?: (?:t|cm|vm)="\w+")*/?>{_CONTENT})*$'
-        rows = pl.Series("xml", str(old, "utf-8").split('<row r="')[1:], pl.String).to_frame()
-        rows = rows.filter(~_XML.str.contains(rf'^\d+"(?:{_HINTS})*/?>\s*(?:</row>\s*)?{plain_cells}'))
-        if rows.is_empty():
+        plain_cells = rf'(?:<c r="(?:{usual})(?: (?:t|cm|vm)="[a-zA-Z0-9]+")*/?>{_CONTENT})*'
+        text = pl.Series("xml", [bytes(old)]).cast(pl.String)
+        if text.str.contains(rf'^\s*(?:<row r="[0-9]+"(?:{_HINTS})*/?>\s*(?:</row>\s*)?{plain_cells})*$').item():
             return None
+        rows = text.str.split('<row r="').explode().slice(1).to_frame()
 
         def cells(last: int) -> str:
-            return rf'(?s:\s*<c r="{any_column(1, last)}\d+"(?:[^>]*/>|[^>]*>.*?</c>))*'
+            return rf'(?s:\s*<c r="{any_column(1, last)}[0-9]+"(?:[^>]*/>|[^>]*>.*?</c>))*'
 
-        dropped = _HINTS + (r'| hidden="\w+"' if self.unhide else "")
+        dropped = _HINTS + (r'| hidden="[a-zA-Z0-9]+"' if self.unhide else "")
         inner = _XML.str.replace(r"^[^>]*>", "").str.strip_chars_end().str.strip_suffix("</row>")
         kept = rows.select(
             _XML,
             row=_XML.str.extract(r"^(\d+)").cast(pl.Int64),
-            settings=_XML.str.extract(r'^\d+"([^>]*?)\s*/?>').str.replace_all(dropped, ""),
+            settings=_XML.str.extract(r'^[0-9]+"([^>]*?)\s*/?>').str.replace_all(dropped, ""),
             before=inner.str.extract(f"^{cells(self.left - 1)}", 0) if self.left > 1 else pl.lit(""),
             after=inner.str.replace(f"^{cells(self.right)}", ""),
         )
         middle = inner.str.strip_prefix(pl.col("before")).str.strip_suffix(pl.col("after"))
-        singled_out = kept.filter(~middle.str.contains(rf"^\s*{plain_cells}")).select("row", "xml")
+        singled_out = kept.filter(~middle.str.contains(rf"^\s*{plain_cells}$")).select("row", "xml")
         sources = {column.old_column for column in self.columns if column.old_column}
         if sources and not singled_out.is_empty():
             styles = {f"style{source}": _own_style(source) for source in sources}
@@ -163,18 +154,8 @@ class Fill:
 
 
 def _own_style(column: int) -> pl.Expr:
-    tag = _XML.str.extract(rf'<c r="{column_letters(column)}\d+"[^>]*', 0)
+    tag = _XML.str.extract(rf'<c r="{column_letters(column)}[0-9]+"[^>]*', 0)
     return pl.when(tag.is_not_null()).then(tag.str.extract(r' s="(\d+)"').fill_null("0"))
-
-
-def _joined(pieces: Sequence[str | pl.Expr]) -> pl.Expr:
-    merged: list[str | pl.Expr] = []
-    for piece in pieces:
-        if isinstance(piece, str) and merged and isinstance(merged[-1], str):
-            merged[-1] += piece
-        else:
-            merged.append(piece)
-    return pl.concat_str([pl.lit(piece) if isinstance(piece, str) else piece for piece in merged], ignore_nulls=True)
 
 
 def _formula_cells(formula: Formula, letters: str) -> list[str | pl.Expr]:
@@ -186,46 +167,3 @@ def _formula_cells(formula: Formula, letters: str) -> list[str | pl.Expr]:
         for piece in formula.pattern
     ]
     return [*opening, *text, "</f></c>"]
-
-
-def _value_cells(values: pl.Series, date1904: bool) -> list[str | pl.Expr]:
-    """What follows a cell's address and style. Only what this slice needs is tested for on each row."""
-    value, dtype = pl.col(values.name), values.dtype
-    (opening, closing), text = _NUMBER, value.cast(pl.String)
-    odd: tuple[pl.Expr, pl.Expr] | None = None
-    if dtype == pl.String:
-        opening, closing = _TEXT
-        odd = value == "", pl.lit("/>")
-        if values.str.contains(_NEEDS_CARE).any():
-            (opening, closing), text = _SPACED_TEXT, _escaped(value)
-    elif dtype == pl.Boolean:
-        opening, text = ' t="b"><v>', pl.when(value).then(pl.lit("1")).otherwise(pl.lit("0"))
-    elif dtype.is_float():
-        odd = ~value.is_finite(), pl.lit(' t="e"><v>#NUM!</v></c>')
-    elif dtype == pl.Time:
-        text = (value.to_physical() / (_DAY * 1000.0)).cast(pl.String)
-    elif dtype == pl.Duration:
-        text = (value.dt.total_microseconds() / _DAY).cast(pl.String)
-    elif dtype.is_temporal():
-        day = value.cast(pl.Date)
-        days = value.to_physical() if dtype == pl.Date else value.dt.epoch("us") / _DAY
-        text = (days + (epoch(False).replace(1970, 1, 1) - epoch(date1904)).days).cast(pl.String)
-        as_text = value.dt.to_string("%Y-%m-%d" if dtype == pl.Date else "%Y-%m-%d %H:%M:%S%.f")
-        odd = (day < first_day(date1904)) | (day.to_physical() > _LAST_DAY), _joined([_TEXT[0], as_text, _TEXT[1]])
-    if odd and values.to_frame().select(odd[0].any()).item():
-        usual = pl.when(odd[0]).then(odd[1]).otherwise(_joined([opening, text, closing]))
-        return [pl.when(value.is_null()).then(pl.lit("/>")).otherwise(usual)]
-    if values.has_nulls():
-        present = pl.when(value.is_not_null())
-        return [
-            present.then(pl.lit(opening)).otherwise(pl.lit("/>")),
-            present.then(text),
-            present.then(pl.lit(closing)),
-        ]
-    return [opening, text, closing]
-
-
-def _escaped(text: pl.Expr) -> pl.Expr:
-    like_an_escape = text.str.contains(r"_x[0-9A-Fa-f]{4}[_\x00-\x1f]")
-    text = pl.when(like_an_escape).then(text.str.replace_all("_(x[0-9A-Fa-f]{4})", "_x005F_${1}")).otherwise(text)
-    return text.str.replace_many(_ESCAPES)

@@ -20,6 +20,8 @@ _ORDER = """sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetCalcP
     oleObjects AlternateContent controls webPublishItems tableParts extLst""".split()  # noqa: SIM905
 _ROWS_START = re.compile(rb"<sheetData\s*(/?)>")
 _IRREGULAR = re.compile(rb'<(?:c(?! r=")[\s/>]|row(?! r=")[\s/>]|!)')
+_PREFIXED_ROOT = re.compile(rb"<([\w.-]+:)worksheet\b([^>]*)>")
+_DEFAULT_NAMESPACE = re.compile(rb"""\sxmlns=(?:"[^"]*"|'[^']*')""")
 _SAMPLE_BYTES = 1024**2
 _USUAL_WIDTH = "9.140625"
 
@@ -27,9 +29,11 @@ _USUAL_WIDTH = "9.140625"
 class Sheet:
     def __init__(self, entry: SheetEntry, xml: bytes) -> None:
         self.name, self.part = entry.name, entry.part
-        start = _ROWS_START.search(xml, 0, _SAMPLE_BYTES * 16)
+        xml = _without_prefix(xml)
+        start = _ROWS_START.search(xml)
         # One program wrote the whole part, so its two ends show how the rest is spelled.
-        if not start or _IRREGULAR.search(xml[:_SAMPLE_BYTES] + xml[-_SAMPLE_BYTES:]):
+        ends = (xml[:_SAMPLE_BYTES].rpartition(b">")[0], xml[-_SAMPLE_BYTES:])
+        if not start or any(map(_IRREGULAR.search, ends)):
             xml = _regular(xml)
             start = _ROWS_START.search(xml)
             assert start
@@ -38,6 +42,7 @@ class Sheet:
         self.root = parse(xml[: start.start()] + b"<sheetData/>" + rest)
         self.rows = SheetRows(xml[start.end() : end], self.root)
         self.changed = False
+        self.rows_to_fit: set[int] = set()
         extent = self.find("dimension")
         used = None if extent is None else Area.parse(extent.get("ref", ""))
         self.last_column = used.right if used else 1
@@ -77,6 +82,10 @@ class Sheet:
         span = self.column(column)
         return "0" if span is None else span.get("style", "0")
 
+    def column_width(self, column: int) -> float:
+        span = self.column(column)
+        return float(_USUAL_WIDTH if span is None else span.get("width", _USUAL_WIDTH))
+
     def columns(self, first: int, last: int) -> list[Element]:
         """Column records to edit, which cover exactly these columns."""
         spans = self.child("cols")
@@ -110,14 +119,21 @@ def _last(span: Element) -> int:
     return int(span.get("max", "1"))
 
 
+def _without_prefix(xml: bytes) -> bytes:
+    """Done on the text, since lxml takes quadratic time to move a large tree to another prefix."""
+    root = _PREFIXED_ROOT.search(xml, 0, _SAMPLE_BYTES)
+    if root is None:
+        return xml
+    prefix, main = root[1], namespace(parse(root[0] + b"</%bworksheet>" % root[1]))
+    attributes = _DEFAULT_NAMESPACE.sub(b"", root[2])
+    rest = xml[root.end() :].replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</")
+    return b'%b<worksheet xmlns="%b"%b>%b' % (xml[: root.start()], main.encode(), attributes, rest)
+
+
 def _regular(xml: bytes) -> bytes:
     """The same sheet, spelled as `SheetRows` needs."""
-    old = parse(xml)
-    etree.strip_tags(old, etree.Comment)
-    main = namespace(old)
-    prefixes: dict[str | None, str] = {prefix: name for prefix, name in old.nsmap.items() if prefix and name != main}
-    root = etree.Element(old.tag, dict(old.attrib), nsmap={None: main, **prefixes})
-    root.extend(old)
+    root = parse(xml)
+    etree.strip_tags(root, etree.Comment)
     rows = ensure(root, "sheetData", _ORDER)
     number = 0
     for row in rows.findall("{*}row"):

@@ -41,6 +41,7 @@ def clear_sheet(batch: Batch, change: ClearSheet) -> None:
     if batch.draft.related(sheet.part, "pivotTable"):
         raise Refused(f"the sheet '{sheet.name}' must be emptied, but holds a PivotTable. Move that elsewhere.")
     sheet.rows.xml, sheet.last_column = b"", 1
+    sheet.rows_to_fit.clear()
     for link in sheet.root.iterfind("{*}hyperlinks/*"):
         batch.draft.unrelate(sheet.part, relationship_id(link))
     for element in sheet.root.findall("*"):

@@ -1,19 +1,23 @@
 """A sheet's rows, kept as the bytes of their XML. Only rows that are edited cell by cell are parsed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lxml import etree
 
 from ..model.cells import Area, column_letters, column_number
+from ..model.limits import EXCEL_ROWS
 from .markup import Element, add, parse
 from .reading import numbered_cells
 from .zipping import Piece, in_parallel, made
 
 ROW_START = re.compile(rb'<row r="(\d+)"')
 
-_SPANNING_FORMULA = re.compile(rb'<f ([^>]*\bref="([^":]+:[^"]+)"[^>]*)>')
+# Starting on a rare letter makes this search several times faster than starting on "<".
+_SPANNED_AREA = re.compile(rb'f="(?<= ref=")([^":]+:[^"]+)"[^<>]*>')
+_DECLARED = re.compile(rb' xmlns(?::[^=]+)?="[^"]*"')
+_FEW_PIECES = 8
 _FILLED = rb'<c r="(%b)(\d+)"[^>/]*>\s*<(?:f|is|v>[^<])'
 
 
@@ -27,6 +31,11 @@ class Row:
     element: Element
     cells: dict[int, Element]
 
+    def xml(self) -> bytes:
+        self.element[:] = [*map(self.cells.__getitem__, sorted(self.cells)), *self.element.findall("{*}extLst")]
+        tag, _, rest = etree.tostring(self.element, encoding="utf-8", with_tail=False).partition(b">")
+        return _DECLARED.sub(b"", tag) + b">" + rest
+
 
 class SheetRows:
     """In `xml`, tags have no prefix, and each row and cell has its address as its first attribute."""
@@ -37,12 +46,12 @@ class SheetRows:
         self._holder_tag = etree.tostring(self._holder)[:-2] + b">"
         self._edited: dict[int, Row] = {}
         self._pending: list[Piece] = []
-        self._last_pending = 0
+        self._last_pending: Callable[[], int] = int
 
     @property
     def xml(self) -> bytes:
-        self._make_pending()
-        self._store_edited()
+        if self._pending or self._edited:
+            self.xml = b"".join(in_parallel(made, self.pieces()))
         return self._xml
 
     @xml.setter
@@ -51,10 +60,10 @@ class SheetRows:
         self._holder.clear()
 
     def pieces(self) -> list[Piece]:
-        return self._pending or [self.xml]
+        return self._pending or [*self._stretch(1, EXCEL_ROWS)]
 
     def last_row(self) -> int:
-        return self._last_pending if self._pending else _last_number(self.xml)
+        return self._last_pending() if self._pending else max(last_number(self._xml), *self._edited, 0)
 
     def numbers(self, first: int, last: int) -> list[int]:
         """Which of these rows exist."""
@@ -62,8 +71,10 @@ class SheetRows:
         stored = ROW_START.findall(self._xml, self._offset(first), self._offset(last + 1))
         return sorted({*map(int, stored), *(number for number in self._edited if first <= number <= last)})
 
-    def between(self, first: int, last: int) -> memoryview:
-        return memoryview(self.xml)[self._offset(first) : self._offset(last + 1)]
+    def between(self, first: int, last: int) -> bytes | memoryview:
+        self._make_pending()
+        pieces = self._stretch(first, last)
+        return pieces[0] if len(pieces) == 1 else b"".join(pieces)
 
     def parsed(self, first: int, last: int) -> list[Element]:
         """Copies of these rows, to look at."""
@@ -77,17 +88,17 @@ class SheetRows:
             if stored:
                 element = self._parse(stored)[0]
                 element.attrib.pop("spans", "")
-                self._holder.append(element)
             else:
                 element = add(self._holder, "row", {"r": number})
             self._edited[number] = Row(element, dict(numbered_cells(element)))
         return self._edited[number]
 
-    def replace(self, first: int, last: int, pieces: Sequence[Piece]) -> None:
-        """Put new XML in place of these rows. What is still to be made is made while the file is written."""
-        whole = memoryview(self.xml)
-        self._last_pending = max(_last_number(self._xml), last)
-        self._pending = [whole[: self._offset(first)], *pieces, whole[self._offset(last + 1) :]]
+    def replace(self, first: int, last: int, pieces: Sequence[Piece], last_new: Callable[[], int]) -> None:
+        """Put pieces that end on row `last_new()` in place of these rows. They are made as the file is written."""
+        self._make_pending()
+        last_old = self.last_row()
+        self._last_pending = (lambda: last_old) if last_old > last else last_new
+        self._pending = [*self._stretch(1, first - 1), *pieces, *self._stretch(last + 1, EXCEL_ROWS)]
 
     def first_filled(self, area: Area) -> tuple[int, int] | None:
         pattern = _FILLED % any_column(area.left, area.right).encode()
@@ -96,9 +107,11 @@ class SheetRows:
 
     def spanning_formulas(self) -> Iterator[tuple[bool, Area]]:
         """The areas of formulas that fill several cells, and whether each is merely stored as shared."""
-        for attributes, address in _SPANNING_FORMULA.findall(self.xml):
-            if (area := Area.parse(address.decode())) and area.height * area.width > 1:
-                yield b't="shared"' in attributes, area
+        xml = self.xml
+        for found in _SPANNED_AREA.finditer(xml):
+            tag, area = xml[xml.rfind(b"<", 0, found.start()) : found.end()], Area.parse(found[1].decode())
+            if tag.startswith(b"<f ") and area and area.height * area.width > 1:
+                yield b't="shared"' in tag, area
 
     def _parse(self, rows: bytes) -> Element:
         return parse(self._holder_tag + rows + b"</worksheet>")
@@ -119,19 +132,19 @@ class SheetRows:
         if self._pending:
             self.xml = b"".join(in_parallel(made, self._pending))
 
-    def _store_edited(self) -> None:
-        if not self._edited:
-            return
-        for row in self._edited.values():
-            row.element[:] = [*map(row.cells.__getitem__, sorted(row.cells)), *row.element.findall("{*}extLst")]
-        written = etree.tostring(self._holder, encoding="utf-8").removesuffix(b"</worksheet>").split(b"<row ")
-        pieces, position = [], 0
-        for number, row_xml in sorted(zip(self._edited, written[1:], strict=True)):
-            pieces += [self._xml[position : self._offset(number)], b"<row ", row_xml]
+    def _stretch(self, first: int, last: int) -> list[bytes | memoryview]:
+        """These rows' XML, with the edited ones among the stored, and no copy made of those."""
+        stored, position = memoryview(self._xml), self._offset(first)
+        pieces: list[bytes | memoryview] = []
+        for number in sorted(number for number in self._edited if first <= number <= last):
+            if (start := self._offset(number)) > position:
+                pieces.append(stored[position:start])
+            pieces.append(self._edited[number].xml())
             position = self._offset(number + 1)
-        self.xml = b"".join([*pieces, self._xml[position:]])
+        pieces.append(stored[position : self._offset(last + 1)])
+        return pieces if len(pieces) < _FEW_PIECES else [b"".join(pieces)]
 
 
-def _last_number(xml: bytes) -> int:
+def last_number(xml: bytes) -> int:
     found = ROW_START.match(xml, max(xml.rfind(b"<row "), 0))
     return int(found[1]) if found else 0

@@ -9,7 +9,7 @@ from ..model.changes import Style
 from ..model.problems import Refused
 from .blank import STYLES
 from .draft import SPREADSHEET_TYPE, Draft
-from .markup import Element, add, assign, ensure, escape_attribute, local_name, parse, remove
+from .markup import Element, add, assign, ensure, escape_attribute, is_on, local_name, parse, remove
 from .reading import custom_formats
 from .serials import BUILT_IN_FORMATS
 from .workbook import Workbook
@@ -35,6 +35,7 @@ class Styles:
             draft.relate(workbook.part, "styles", part)
         self._part, self._root = part, draft.tree(part)
         self._derived: dict[tuple[str, Style], str] = {}
+        self._layouts: dict[str, tuple[bool, float]] = {}
         self._entries: dict[str, list[Element]] = {}
         self._indexes: dict[str, dict[object, int]] = {}
 
@@ -47,6 +48,15 @@ class Styles:
     def is_locked(self, style: str) -> bool:
         protection = self._entry("cellXfs", style).find("{*}protection")
         return protection is None or protection.get("locked") not in ("0", "false")
+
+    def text_layout(self, style: str) -> tuple[bool, float]:
+        """Whether text wraps, and the size of its font."""
+        if style not in self._layouts:
+            entry = self._entry("cellXfs", style)
+            size = self._entry("fonts", entry.get("fontId", "0")).find("{*}sz")
+            points = 0 if size is None else float(size.get("val", "0"))
+            self._layouts[style] = is_on(entry.find("{*}alignment"), "wrapText"), points or 11
+        return self._layouts[style]
 
     def derive(self, style: str, change: Style) -> str:
         """The style that is this one with a change made."""

@@ -1,7 +1,7 @@
 """What points at a table that is refilled: formulas, charts, rules, pivots and slicers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from html import unescape
 
@@ -53,6 +53,8 @@ class Reshaping:
         was = self._old.place.area
         if was == self._layout.area and not self.moves_columns:
             return
+        if batch.is_rehearsal and not self._layout.dropped:
+            return  # Nothing below could refuse.
         last_rows = rb":\$?[A-Z]+\$?%d\b" % self._old.body.bottom
         if self._old.place.has_totals:
             last_rows += rb"|[A-Z]\$?%d\b" % was.bottom
@@ -90,13 +92,18 @@ def check_unused(batch: Batch, old: OldTable, layout: Layout, ids: list[str], ta
             for index in layout.dropped:
                 if (slicer.get("tableId"), slicer.get("column")) == (table_id, ids[index]):
                     raise _still_used(old, index, "a slicer")
+    check_formulas(old, layout, _structured_formulas(batch, old))
+
+
+def check_formulas(old: OldTable, layout: Layout, formulas: Iterable[tuple[str, str]]) -> None:
+    """Refuse to drop a column that a formula names. Each is given as where it is, and its text without `=`."""
     # A bare [Column] means the formula's own table.
     table = rf"(?:(?<![\w.]){re.escape(old.place.name)}|(?<![\w.\[\],:@]))"
     uses = {
         index: re.compile(rf"{table}\[(?:\[[^\[\]]*\][,:\s]*)*[@\[]*{_spelled(old.columns[index].header)}\]", re.I)
         for index in layout.dropped
     }
-    for where, formula in _structured_formulas(batch, old):
+    for where, formula in formulas:
         for index, use in uses.items():
             if use.search(formula):
                 raise _still_used(old, index, f"{where} (={formula})")

@@ -1,6 +1,7 @@
 """Filling an Excel table with a result."""
 
 from dataclasses import replace
+from functools import cache
 
 from ..model.cells import Area, Cell, CellRef, column_letters
 from ..model.changes import FreezeRows, Style, WriteTable
@@ -15,10 +16,12 @@ from .row_xml import ColumnFill, Fill
 from .rules import check_position
 from .sheet import Sheet
 from .sheet_changes import freeze_rows
+from .sheet_rows import last_number
 from .table_followers import Reshaping, check_unused, refresh_pivots
 from .table_layout import Layout, OldTable, Slot, check_clear_of_tables, in_the_way, lay_out, table_at
 from .table_part import declare_formula, new_table, redefine, table_columns
 from .table_values import SheetColumn, sheet_columns
+from .zipping import in_parallel, made
 
 _MOST_FROZEN_ROWS = 10
 
@@ -149,22 +152,28 @@ class _Filling:
         return next(self.table.iter("{*}tableColumns"))
 
     def _write(self, fill: Fill) -> None:
-        rows, body, was = self.sheet.rows, self.layout.body, self.old_body
+        rows, body, was, bottom = self.sheet.rows, self.layout.body, self.old_body, self.layout.area.bottom
         self._write_header()
-        has_totals = self.layout.area.bottom > body.bottom
-        totals = [self._lift(was.bottom + 1, column) for column in range(was.left, was.right + 1) if has_totals]
-        if was.bottom > body.bottom:
-            emptying = replace(fill, right=was.right, columns=())
-            rows.replace(body.bottom + 1, was.bottom, emptying.pieces(rows, body.bottom + 1, was.bottom))
-        for place, slot in enumerate(self.layout.slots, self.left):
-            if totals and slot.old is not None:
-                self._put(totals[slot.old], body.bottom + 1, place)
+        if bottom > body.bottom:
+            self._move_totals()
         # The old rows lose the columns that went; below them, those cells are the user's.
         reused = min(was.bottom, body.bottom)
         pieces = replace(fill, right=max(was.right, body.right)).pieces(rows, fill.first_row, reused)
         pieces += fill.pieces(rows, max(reused + 1, fill.first_row), body.bottom)
-        if pieces:
-            rows.replace(fill.first_row, body.bottom, pieces)
+        emptying = replace(fill, right=was.right, columns=()).pieces(rows, bottom + 1, was.bottom)
+        emptied = cache(lambda: b"".join(in_parallel(made, emptying)))
+        pieces += [rows.between(body.bottom + 1, bottom), emptied]
+        rows.replace(fill.first_row, max(bottom, was.bottom), pieces, lambda: max(bottom, last_number(emptied())))
+
+    def _move_totals(self) -> None:
+        was, row = self.old_body, self.layout.area.bottom
+        columns = range(was.left, was.right + 1)
+        totals = [self._lift(was.bottom + 1, column) for column in columns]
+        for column in columns if row <= was.bottom else ():
+            self._lift(row, column)
+        for place, slot in enumerate(self.layout.slots, self.left):
+            if slot.old is not None:
+                self._put(totals[slot.old], row, place)
 
     def _write_header(self) -> None:
         top, was = self.layout.area.top, self.old_body
@@ -173,6 +182,9 @@ class _Filling:
             cell = self.sheet.cell(top, place)
             if styles:
                 assign(cell, "s", styles[-1 if slot.old is None else slot.old])
+            elif cell.get("s") is None:
+                # For programs that do not draw a table's style.
+                cell.set("s", self.batch.styles.derive("0", Style(bold=True)))
             write_value(cell, Cell(slot.header), False)
 
     def _lift(self, row: int, column: int) -> Element:

@@ -22,8 +22,8 @@ def made(piece: Piece) -> bytes | memoryview:
 
 
 def in_parallel(work: Callable[[Piece], _Result], pieces: Sequence[Piece]) -> list[_Result]:
-    if len(pieces) == 1:
-        return [work(pieces[0])]
+    if len(pieces) <= 1:
+        return [*map(work, pieces)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         return list(pool.map(work, pieces))
 

@@ -9,6 +9,7 @@ from chainsheet.engine.model.changes import (
     ClearSheet,
     FreezeRows,
     PlacePicture,
+    SetCells,
     SetColumns,
     SetHighlights,
     SetLinks,
@@ -150,3 +151,11 @@ def test_a_picture_replaces_only_its_namesake(path):
     pictures = [("One", "red"), ("Two", "green"), ("One", "blue")]
     blank_book(path).apply([PlacePicture("Sheet1", name, png(colour), 1, 1) for name, colour in pictures])
     assert {data for name, data in parts(path).items() if "media" in name} == {png("green"), png("blue")}
+
+
+def test_rows_are_made_tall_enough_for_wrapped_text(path):
+    book = typed_book(path, {"Sheet1": []}, lambda made: setattr(made.active.row_dimensions[3], "height", 20))
+    texts = {(1, 1): "short", (2, 1): "eighteen letters a " * 2 + "\nmore", (3, 1): "long " * 50}
+    wrapping = StyleCells("Sheet1", [Area(1, 1, EXCEL_ROWS, 1)], Style(wrap=True))
+    book.apply([wrapping, SetCells("Sheet1", texts), SetColumns("Sheet1", 1, 1, 20)])
+    assert [opened(path).row_dimensions[row].height for row in (1, 2, 3)] == [None, 45, 20]

@@ -173,3 +173,9 @@ def test_a_flipped_byte_gives_the_right_cells_or_a_message(tmp_path):
         except ChainsheetError:
             refusals += 1
     assert refusals
+
+
+def test_a_broken_row_is_reported_when_it_is_changed(tmp_path):
+    book = book_of_xml(tmp_path / "a.xlsx", '<row r="1"><c r="A1"><v>1</c></row>')
+    with pytest.raises(Refused, match="damaged"):
+        book.apply([SetCells("Sheet1", {(1, 2): 2})])

@@ -175,3 +175,10 @@ def test_a_kill_leaves_the_old_or_the_new_and_is_cleared_up(path, call, expected
     assert len(list(path.parent.iterdir())) == (1 if expected else 2)
     FileBook(path).apply(CHANGE)
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_refreshed_book_builds_on_what_others_saved(path):
+    book = FileBook(path)
+    FileBook(path).apply([AddSheet("Theirs")])
+    book.refresh()
+    assert (book.apply(CHANGE).path, FileBook(path).sheet_names()) == (path, ["Sheet1", "Theirs"])

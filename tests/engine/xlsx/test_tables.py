@@ -17,6 +17,7 @@ from chainsheet.engine.model.cells import Area, ErrorValue
 from chainsheet.engine.model.changes import ClearSheet, SetCells, Style, StyleCells, WriteTable
 from chainsheet.engine.model.problems import Refused
 from chainsheet.engine.xlsx import row_xml
+from chainsheet.engine.xlsx import sheet as sheet_module
 from support.book_contract import sales, sales_rows, tables, values
 from support.workbooks import FIRST_SHEET, assert_sound, blank_book, parts, rewrite_parts, typed_book
 
@@ -325,3 +326,14 @@ def test_a_result_with_no_columns_empties_the_table(path):
 def test_refusals_name_the_cell(path, finish, change, message):
     with pytest.raises(Refused, match=message):
         users_book(path, finish).check([change])
+
+
+def test_no_tree_is_made_of_a_tables_rows(path, monkeypatch):
+    book = blank_book(path)
+    book.apply([WriteTable("Data", sales(100))])
+    monkeypatch.setattr(sheet_module, "_regular", None)
+    for sample_bytes in range(700, 760):
+        monkeypatch.setattr(sheet_module, "_SAMPLE_BYTES", sample_bytes)
+        book.check([SetCells("Data", {(1, 9): 1})])
+    book.apply([WriteTable("Data", sales(90))])
+    assert values(book, "Data") == sales_rows(90)
