@@ -122,7 +122,7 @@ def _value(value: str | int | float | date | time) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         # Excel gives every number as a float and the file does not, and the two must read alike.
         return str(int(value))
-    return _string(value) if isinstance(value, str) else json.dumps(value)
+    return _text(value) if isinstance(value, str) else json.dumps(value)
 
 
 def _key(name: str) -> str:
@@ -130,13 +130,16 @@ def _key(name: str) -> str:
 
 
 def _string(text: str) -> str:
-    if not _NOT_LITERAL.search(text):
-        return f"'{text}'"
-    escaped = json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if _NOT_LITERAL.search(text):
+        return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return f"'{text}'"
+
+
+def _text(text: str) -> str:
+    """Code and queries keep their lines, so that a diff shows the one that changed."""
     if "\n" not in text:
-        return escaped
-    # Code and queries keep their lines, so that a diff shows the one that changed.
-    return '"""\n' + re.sub(r"\\(.)", lambda found: "\n" if found[1] == "n" else found[0], escaped[1:-1]) + '"""'
+        return _string(text)
+    return '"""\n' + re.sub(r"\\(.)", lambda found: "\n" if found[1] == "n" else found[0], _string(text)[1:-1]) + '"""'
 
 
 def from_text(text: str) -> Exported:

@@ -4,6 +4,7 @@ import openpyxl
 
 from chainsheet.engine.commands.editing import apply_edit
 from chainsheet.engine.xlsx.file_book import FileBook
+from support.workbooks import typed_book
 
 HEADER = "Step | Action | Setting | Value | From | When"
 
@@ -12,13 +13,7 @@ class Editable:
     """A saved workbook. Each call opens it afresh, as each click of a button does."""
 
     def __init__(self, path, sheets):
-        workbook = openpyxl.Workbook()
-        workbook.remove(workbook.active)
-        for name, rows in sheets.items():
-            sheet = workbook.create_sheet(name)
-            for row in [split(line) for line in rows.strip("\n").splitlines()] if isinstance(rows, str) else rows:
-                sheet.append(row)
-        workbook.save(path)
+        typed_book(path, {name: rows_of(rows) if isinstance(rows, str) else rows for name, rows in sheets.items()})
         self.path = path
 
     @property
@@ -45,8 +40,8 @@ class Editable:
         return self.lines(name)[1:]
 
 
-def split(line):
-    return [cell.strip() or None for cell in line.split("|")] if line.strip() else []
+def rows_of(text):
+    return [[cell.strip() or None for cell in line.split("|")] for line in text.strip("\n").splitlines()]
 
 
 def chain(tmp_path, text, header=HEADER, name="book.xlsx", **sheets):

@@ -1,0 +1,37 @@
+"""`chainsheet export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .arguments import AsJson, BookPath
+from .output import emit_json, say
+
+
+def export(
+    book: BookPath,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Where to write the text. Left out, it is printed.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a workbook's chains, parameters and tests as text, for review and diffs."""
+    from ..commands import export as command
+    from ..commands.opening import open_book
+
+    text = command.export(open_book(book))
+    if file:
+        command.write_export(text, file)
+    if as_json:
+        emit_json({"text": text, "file": file and str(file.absolute())})
+    elif file:
+        say(f"Wrote {file.absolute()}")
+    else:
+        # As bytes, so that what is piped to a file or to git is UTF-8 on every system.
+        sys.stdout.buffer.write(text.encode())
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)

@@ -1,0 +1,27 @@
+"""`chainsheet tidy`."""
+
+
+import typer
+
+from .arguments import AnyChain, AsJson, BookPath
+from .output import emit_json, say
+
+
+def tidy(
+    book: BookPath,
+    chain: AnyChain = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give chains typed by hand their dropdowns, tips, colours and widths. No step changes."""
+    from ..commands import comfort
+    from ..commands.opening import open_book
+
+    edited = comfort.tidy(open_book(book), chain)
+    if as_json:
+        emit_json({"message": edited.summary, "notes": edited.notes})
+    else:
+        say("\n".join([edited.summary, *edited.notes]))
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(tidy)
