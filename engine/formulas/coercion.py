@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime, time
 from decimal import Decimal
 
 import polars as pl
@@ -149,7 +150,12 @@ def _boolean(table: Table, value: Value) -> Value:
 def to_moment(table: Table, value: Value) -> Value:
     """A date or a date-time."""
     value = _retyped(value, DATE)
-    return value if value.dtype in (DATE, DATETIME) else _convert(table, value, _moment)
+    if value.dtype in (DATE, DATETIME):
+        return value
+    moment = _convert(table, value, _moment)
+    if isinstance(moment.constant, datetime) and moment.constant.time() == time.min:
+        return constant(moment.constant.date())
+    return moment
 
 
 def _moment(table: Table, value: Value) -> Value:

@@ -5,12 +5,14 @@ from decimal import Decimal
 import polars as pl
 
 from ..model.limits import EXCEL_DIGITS
-from .value import NUMBER, WHOLE
+from .value import NUMBER, TEXT, WHOLE
 
 EPSILON = 2.0**-52
 # Two numbers that agree to 15 digits differ by less than this part of their size.
 NEAR = 10.0 ** (1 - EXCEL_DIGITS)
 LARGEST_POWER = 308
+EXACT_EXPONENTS = range(-8, EXCEL_DIGITS + 1)
+"""Between these powers of ten, a number's 15 digits come from one exact multiplication."""
 _SUM_GRID = 4096.0
 
 
@@ -35,6 +37,13 @@ def significant(number: pl.Expr, where: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.when(where).then(number).round_sig_figs(EXCEL_DIGITS), number)
 
 
+def half_away(number: pl.Expr) -> pl.Expr:
+    """To the nearest whole number, from 15 digits. A nudge settles all but a very few rows."""
+    surely, perhaps = ((number * (1 + nudge)).round(mode="half_away_from_zero") for nudge in (2 * EPSILON, NEAR))
+    doubtful = pl.when(surely != perhaps).then(number)
+    return pl.coalesce(doubtful.round_sig_figs(EXCEL_DIGITS).round(mode="half_away_from_zero"), surely)
+
+
 def equal_range(number: float) -> tuple[float, float]:
     """The least and the greatest number that agree with this one to 15 digits."""
     if not number:
@@ -56,21 +65,24 @@ def coarse_part(number: pl.Expr) -> pl.Expr:
 
 def decimal_digits(numbers: pl.Series) -> pl.DataFrame:
     """Each number's size as `digits` (15 of them, or 0) times ten to the power of `exponent` - 14."""
-    size, shift, scale, scaled, digits = map(pl.col, ("size", "shift", "scale", "scaled", "digits"))
-    exponent, top = pl.col("exponent"), 10**EXCEL_DIGITS
-    # The logarithm of a number just below a power of ten rounds up to it.
-    guess = (size.log10() - 1e-13).floor().cast(WHOLE, strict=False).fill_null(0)
-    too_low = size >= pl.lit(10.0).pow(exponent + 1)
-    whole = scaled.floor()
-    lost = pl.when(shift.is_between(0, 22)).then(_lost_in_product(size, scale, scaled)).otherwise(0.0)
+    size, scale, scaled, digits, exponent, far = map(pl.col, ("size", "scale", "scaled", "digits", "exponent", "far"))
+    powers = pl.Series([float(f"1e{power}") for power in EXACT_EXPONENTS])
+    whole, top = scaled.floor(), 10**EXCEL_DIGITS
+    rises = scaled - whole - 0.5 + _lost_in_product(size, scale, scaled) >= 0
+    # Elsewhere the power of ten is inexact, so the digits come from the shortest text that is the number.
+    written = far.str.extract(r"^[0-9.]+", 0).str.replace(".", "", literal=True).str.pad_end(17, "0").str.head(17)
     return (
-        pl.LazyFrame({"size": numbers.abs()})
-        .with_columns(exponent=guess)
-        .with_columns(exponent=exponent + too_low.cast(WHOLE))
-        .with_columns(shift=EXCEL_DIGITS - 1 - exponent)
-        .with_columns(scale=power_of_ten(shift.abs()))
-        .with_columns(scaled=pl.when(shift >= 0).then(size * scale).otherwise(divide(size, scale)))
-        .with_columns(digits=whole.cast(WHOLE, strict=False) + (scaled - whole - 0.5 + lost >= 0).cast(WHOLE))
+        pl.LazyFrame({"size": numbers.abs(), "place": powers.search_sorted(numbers.abs(), "right")})
+        .with_columns(
+            exponent=pl.col("place").cast(WHOLE) - 1 + EXACT_EXPONENTS[0],
+            far=pl.when(~size.is_between(powers[0], float(top), "left")).then(size).cast(TEXT),
+        )
+        .with_columns(scale=power_of_ten(EXCEL_DIGITS - 1 - exponent))
+        .with_columns(scaled=size * scale)
+        .with_columns(
+            digits=pl.coalesce((written.cast(WHOLE) + 50) // 100, whole.cast(WHOLE, strict=False) + rises),
+            exponent=pl.when(size == 0).then(0).otherwise(pl.coalesce(far.str.extract("e(.*)").cast(WHOLE), exponent)),
+        )
         .select(
             digits=pl.when(digits >= top).then(digits // 10).otherwise(digits),
             exponent=exponent + (digits >= top).cast(WHOLE),

@@ -7,6 +7,7 @@ import polars as pl
 
 from chainsheet.engine.formulas import compute, parse, summarise
 from chainsheet.engine.model.problems import ChainsheetError
+from chainsheet.engine.values.kinds import Kind
 
 
 @dataclass
@@ -23,7 +24,7 @@ class PlainScope:
         return self.parameters[name]
 
     def step_column(self, step, column):
-        if step not in self.steps or column not in self.steps[step]:
+        if step not in self.steps or column not in pl.DataFrame(self.steps[step]):
             raise ChainsheetError(f"there is no {step}[{column}].")
         series = pl.DataFrame(self.steps[step])[column]
         return series.clear() if self.checking else series
@@ -40,7 +41,7 @@ def worked(text, rows=None, *, want=None, by=(), engine="streaming", **scope):
     result = result.collect(engine=engine).select("value", "code", "message")
     assert result.schema["value"] == computed.dtype
     assert result.height == frame.height
-    assert result.filter(pl.col("code").is_not_null())["value"].is_null().all()
+    assert all(value is (False if want is Kind.BOOLEAN else None) for value, code, _ in result.rows() if code)
     assert result["message"].null_count() == result["code"].null_count()
     return result
 

@@ -1,12 +1,13 @@
 """Digits put into the placeholders 0, # and ?."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
 import polars as pl
 
 from ...model.limits import EXCEL_DIGITS
-from ..precision import decimal_digits
+from ..precision import decimal_digits, half_away
 from ..value import DECIMAL_DIGITS, NUMBER, TEXT, WHOLE
 from .codes import Token, words
 
@@ -29,6 +30,11 @@ def rounded_digits(numbers: pl.Series, places: int | pl.Series) -> pl.Series:
             count = (count // pl.lit(10 ** min(dropped - 1, DECIMAL_DIGITS), pl.Int128) + 5) // 10
         texts = numbers.to_frame().select(count.cast(TEXT) + "0" * -dropped).to_series()
         return texts.str.strip_chars_start("0")
+    if isinstance(places, int) and 0 <= places <= EXCEL_DIGITS:
+        scaled = numbers.abs() * 10.0**places
+        if (scaled < 10.0 ** (EXCEL_DIGITS - 2)).all():
+            whole = pl.select(half_away(pl.lit(scaled)).cast(WHOLE)).to_series()
+            return whole.cast(TEXT).zip_with(whole > 0, pl.Series([""]))
     digits, cut = pl.col("digits"), pl.col("cut")
     unit_size = pl.lit(10, WHOLE).pow(cut.clip(0, EXCEL_DIGITS + 2))
     kept = pl.col("kept")
@@ -48,20 +54,30 @@ def whole_part(digits: pl.Series, tokens: Sequence[Token], *, grouped: bool = Fa
     """Filled from the right. Digits beyond the placeholders go where the first one is."""
     pattern = placeholders(tokens)
     width = max(len(pattern), digits.str.len_bytes().to_frame().max().item() or 0)
-    slots = list(tokens)
-    first = next((place for place, token in enumerate(slots) if token.kind == "digit"), len(slots))
-    slots[first:first] = [Token("digit", "#")] * (width - len(pattern))
+    first = next((place for place, token in enumerate(tokens) if token.kind == "digit"), len(tokens))
+    if re.fullmatch("#*0*", pattern) and placeholders(tokens[first : first + len(pattern)]) == pattern:
+        # The usual case, in which no placeholder leaves a space and no text stands among the digits.
+        filled = digits.str.zfill(pattern.count("0")) if "0" in pattern else digits
+        filled = _with_commas(filled) if grouped else filled
+        before, after = words(tokens[:first]), words(tokens[first + len(pattern) :])
+        return before + filled + after if before or after else filled
     laid_out, left = [], width
-    for token in slots:
+    for token in [*tokens[:first], *[Token("digit", "#")] * (width - len(pattern)), *tokens[first:]]:
         laid_out.append(token)
         left -= token.kind == "digit"
         if grouped and token.kind == "digit" and left and left % 3 == 0:
             laid_out.append(Token("literal", _COMMA))
-    if not grouped and all(token.kind == "digit" for token in tokens) and "?" not in pattern:
-        return digits.str.zfill(pattern.count("0"))
     unused = pl.lit(pattern.rjust(width, "#").translate(_UNUSED))
     padded = unused.str.head(width - pl.first().str.len_bytes().cast(WHOLE)) + pl.first()
     return _between_literals(digits.to_frame().select(padded).to_series(), laid_out)
+
+
+def _with_commas(digits: pl.Series) -> pl.Series:
+    long = digits.str.len_bytes() > 3
+    if not long.any():
+        return digits
+    rest = _with_commas(digits.filter(long).str.head(-3)) + "," + digits.filter(long).str.tail(3)
+    return digits.clone().scatter(long.arg_true(), rest)
 
 
 def fraction_part(digits: pl.Series, tokens: Sequence[Token]) -> pl.Series:

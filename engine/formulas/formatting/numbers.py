@@ -91,4 +91,5 @@ class _Decimal:
             return whole
         if not self.places:
             return whole + f".{words(self.fraction)}"
-        return whole + "." + fraction_part(digits.str.tail(self.places).str.zfill(self.places), self.fraction)
+        fraction = fraction_part(digits.str.tail(self.places).str.zfill(self.places), self.fraction)
+        return pl.select(pl.concat_str(whole, fraction, separator=".")).to_series()

@@ -1,17 +1,20 @@
 """The text that `&` makes of a value."""
 
+import math
 from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 import polars as pl
 
 from ...model.limits import EXCEL_DIGITS
 from ...values.kinds import Kind
 from ...values.plain_text import plain_text
-from ..precision import decimal_digits
+from ..precision import EXACT_EXPONENTS, decimal_digits
 from ..value import TEXT, normalised
 
 # Excel writes a number out in full if that takes no more characters than this.
 _WIDEST = 20
+_FIFTEEN_DIGITS = Context(EXCEL_DIGITS, ROUND_HALF_UP)
 
 
 def as_text(expr: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -31,10 +34,12 @@ def in_batches(expr: pl.Expr, texts: Callable[[pl.Series], pl.Series]) -> pl.Exp
 
 def general_number(number: float) -> str:
     """`general_numbers` for one number, at a small part of the cost."""
-    mantissa, _, power = f"{abs(number):.{EXCEL_DIGITS - 1}e}".partition("e")
-    if not power:
+    if not math.isfinite(number):
         return "#NUM!"
-    digits, exponent = mantissa.replace(".", "").rstrip("0"), int(power)
+    size = abs(number)
+    exact = 10.0 ** EXACT_EXPONENTS[0] <= size < 10.0 ** EXACT_EXPONENTS[-1]
+    rounded = _FIFTEEN_DIGITS.normalize(Decimal(size if exact else repr(size)))
+    digits, exponent = "".join(map(str, rounded.as_tuple().digits)), rounded.adjusted()
     if exponent >= _WIDEST or len(digits) - exponent >= _WIDEST:
         text = f"{digits[0]}.{digits[1:]}".rstrip(".") + f"E{exponent:+03}"
     elif exponent < 0:

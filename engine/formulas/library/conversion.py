@@ -64,11 +64,13 @@ def _with_places(call: Call, before: pl.Expr, *, brackets: bool = False) -> Valu
     call.fail(places.expr > 127, Error.VALUE, f"{call.name} cannot show {{}} places", places)
 
     def code(table: Table) -> Value:
-        point = pl.lit("0.").str.pad_end(call.whole(1, 2).clip(0, 100) + 2, "0").str.strip_suffix(".")
+        point = (
+            pl.lit("0.").str.pad_end(places.expr.cast(NUMBER).clip(0, 100).cast(WHOLE) + 2, "0").str.strip_suffix(".")
+        )
         plain = before + point
         return Value(pl.format("{};({})", plain, plain) if brackets else plain, TEXT)
 
-    layout = call.table.work(code, places, call.raw(2))
+    layout = call.table.work(code, places)
     return Value(_formatted(call, call.take(to_places(call, "nearest", places)), layout), TEXT)
 
 

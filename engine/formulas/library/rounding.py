@@ -1,6 +1,5 @@
 """Rounding. A number is taken as the 15 digits that Excel shows, so 2.675 rounds to 2.68."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 from typing import Literal
@@ -12,7 +11,7 @@ from ...values.kinds import Kind
 from ..arithmetic import TOO_LARGE, calculate
 from ..call import Call
 from ..coercion import exact, to_decimal, to_number
-from ..precision import LARGEST_POWER, NEAR, divide, power_of_ten, significant
+from ..precision import LARGEST_POWER, NEAR, divide, half_away, power_of_ten, significant
 from ..registry import Category
 from ..table import Table
 from ..value import BOOLEAN, DATE, DECIMAL_DIGITS, NUMBER, WHOLE, Error, Value, constant
@@ -23,22 +22,22 @@ function = Category("Rounding")
 Way = Literal["nearest", "up", "down", "ceiling", "floor"]
 """`up` is away from zero, and `down` is towards it."""
 
+_NO_FRACTION = 10.0**EXCEL_DIGITS
+
 
 def to_whole(table: Table, number: pl.Expr, way: Way) -> pl.Expr:
     number = table.stage(number)
-    edge = number.floor() + 0.5 if way == "nearest" else number.round()
-    gap = table.stage((number - edge).abs())
-    near = (gap > 0) & (gap <= number.abs() * NEAR) & (number.abs() < 10.0**EXCEL_DIGITS)
+    if way == "nearest":
+        return table.stage(half_away(number) + 0.0)
+    gap = table.stage((number - number.round()).abs())
+    near = (gap > 0) & (gap <= number.abs() * NEAR) & (number.abs() < _NO_FRACTION)
     meant = table.stage(significant(number, near))
-    ways: dict[Way, Callable[[], pl.Expr]] = {
-        "nearest": lambda: meant.round(mode="half_away_from_zero"),
-        "up": lambda: meant.abs().ceil() * meant.sign(),
-        "down": lambda: meant.abs().floor() * meant.sign(),
-        "ceiling": meant.ceil,
-        "floor": meant.floor,
-    }
+    if way in ("ceiling", "floor"):
+        whole = meant.ceil() if way == "ceiling" else meant.floor()
+    else:
+        whole = (meant.abs().ceil() if way == "up" else meant.abs().floor()) * meant.sign()
     # Adding 0 turns -0 into 0.
-    return table.stage(ways[way]() + 0.0)
+    return table.stage(whole + 0.0)
 
 
 def _steps(count: pl.Expr, step: pl.Expr, way: Way) -> pl.Expr:
@@ -75,7 +74,7 @@ def to_places(call: Call, way: Way, given: Value) -> Value:
         whole = to_whole(table, scaled, way)
         rounded = pl.when(count < 0).then(whole * scale).otherwise(divide(whole, scale))
         call.fail((count < 0) & rounded.is_infinite(), Error.NUM, TOO_LARGE)
-    answer = pl.when(scaled.abs() < 2.0**52).then(rounded).otherwise(number)
+    answer = pl.when(scaled.is_between(-_NO_FRACTION, _NO_FRACTION)).then(rounded).otherwise(number)
     return Value(answer, NUMBER, integral=value.integral or (places is not None and places <= 0))
 
 

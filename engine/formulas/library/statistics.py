@@ -89,11 +89,13 @@ def mode(call: Call) -> Value:
 
     def commonest(items: pl.Expr) -> pl.Expr:
         present = items.drop_nulls()
-        return present.unique(maintain_order=True).get(present.unique_counts().arg_max(), null_on_oob=True)
+        counts = present.unique_counts()
+        return present.unique(maintain_order=True).filter((counts == counts.max()) & (counts > 1)).first()
 
-    different = pool.reduce(lambda items: items.drop_nulls().n_unique())
-    call.fail(different == pool.count(), Error.NA, "no value is there twice")
-    return Value(pool.reduce(commonest), pool.dtype)
+    # As a list, because polars' streaming engine cannot line the values up with their counts.
+    answer = call.stage(pool.reduce(lambda items: items.implode().list.agg(commonest(pl.element()))))
+    call.fail(answer.is_null(), Error.NA, "no value is there twice")
+    return Value(answer, pool.dtype)
 
 
 def _nth(call: Call, *, largest: bool) -> Value:

@@ -28,6 +28,12 @@ def addable(table: Table, value: Value) -> Value:
     return to_numeric(table, value)
 
 
+def averageable(table: Table, value: Value) -> Value:
+    """Whole numbers have a mean even where their total is too large for one."""
+    value = addable(table, value)
+    return to_number(table, value) if value.kind is Kind.WHOLE else value
+
+
 def addends(value: Value) -> list[pl.Expr]:
     """The columns to sum, from whose sums `total_from` makes the total."""
     if value.kind is Kind.NUMBER:
@@ -79,7 +85,7 @@ def sum_(call: Call) -> Value:
 @function("AVERAGE(values, ...)", "The mean, leaving out blanks.", "AVERAGE([Price])", "3", ranges=VALUES)
 def average(call: Call) -> Value:
     given = call.many()
-    found = parts(call, addable, given)
+    found = parts(call, averageable, given)
     mean = mean_from(call, total_of(call, found), count_of(call, found))
     if all(not isinstance(part, Block) and value_of(part).kind in (Kind.DATE, Kind.DATETIME) for part in given):
         return Value(serials.from_serial(call.stage(mean.expr)), DATETIME)
