@@ -216,7 +216,7 @@ class RepeatUntil(Calls):
     keep_all: bool = Field(default=False, description="Append every turn's result, and not only give the last.")
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        results = []
+        results: list[pl.LazyFrame] = []
         for turn in range(1, self.max_turns + 1):
             first = None if context.checking else only_visible(rows).head(1).collect()
             row = first.row(0, named=True) if first is not None and first.height and first.width else None

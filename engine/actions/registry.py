@@ -27,7 +27,7 @@ def _built_in() -> Mapping[str, type[Action]]:
     package = import_module(__name__.rpartition(".")[0])
     for module in walk_packages(package.__path__, f"{package.__name__}."):
         import_module(module.name)
-    ours = (action for action in _declared(Action) if action.__module__.startswith(package.__name__))
+    ours = (action for action in _declared(Action.__subclasses__()) if action.__module__.startswith(package.__name__))
     return {fold(action.name): action for action in sorted(ours, key=lambda action: action.__module__)}
 
 
@@ -47,8 +47,8 @@ def _added() -> Mapping[str, type[Action]]:
     return added
 
 
-def _declared(base: type[Action]) -> Iterator[type[Action]]:
-    for action in base.__subclasses__():
+def _declared(classes: list[type[Action]]) -> Iterator[type[Action]]:
+    for action in classes:
         if "name" in vars(action):
             yield action
-        yield from _declared(action)
+        yield from _declared(action.__subclasses__())

@@ -43,12 +43,14 @@ def watching() -> Iterator[Monitor]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         progress.cancel()
 
-    before = signal.signal(signal.SIGINT, interrupt) if current_thread() is main_thread() else None
+    # A scheduler stops a job with SIGTERM.
+    signals = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    before = {each: signal.signal(each, interrupt) for each in signals}
     try:
         yield progress
     finally:
-        if before is not None:
-            signal.signal(signal.SIGINT, before)
+        for each, handler in before.items():
+            signal.signal(each, handler)
         ended.set()
         if painter.is_alive():
             painter.join()

@@ -59,7 +59,7 @@ def run(
         kind = "Dry run of " if report.dry_run else ""
         saved = f" Saved {report.saved.path}." if report.saved else ""
         say(f"{kind}{', '.join(report.chains)}: {report.status} in {report.seconds:.2f} s.{saved}")
-    for message in filter(None, (report.saved and report.saved.note, report.message)):
+    for message in filter(None, (report.saved.note if report.saved else "", report.message)):
         warn(message)
     raise typer.Exit({Status.FAILED: 1, Status.CANCELLED: CANCELLED}.get(report.status, 0))
 

@@ -20,5 +20,5 @@ def export_log(book: Book, path: Path) -> None:
     from ..formats.writing import write_rows
 
     rows = [[run.started, *values[1:]] for run in logged_runs(book) for values, _ in log_rows(run)]
-    types = (pl.Datetime("us"), *[pl.String] * 3, *[pl.Int64] * 4, pl.Float64, pl.String)
+    types = [pl.Datetime("us"), *[pl.String()] * 3, *[pl.Int64()] * 4, pl.Float64(), pl.String()]
     write_rows(pl.LazyFrame(rows, dict(zip(HEADERS, types, strict=True)), orient="row"), Path(path))

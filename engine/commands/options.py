@@ -1,8 +1,8 @@
 """What a user can choose for any command that checks or runs a chain."""
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date as Date
 
 from ..model.report import Monitor
 
@@ -11,7 +11,7 @@ from ..model.report import Monitor
 class Options:
     values: Mapping[str, str] = field(default_factory=dict)
     """Parameters, as they would be typed."""
-    date: Date | None = None
+    date: datetime.date | None = None
     """The value of `run_date`."""
     test: str | None = None
     """The name of a test input in `ETL Tests`."""

@@ -71,7 +71,7 @@ def find_step(plan: Plan, text: str) -> tuple[PlannedStep, str]:
         raise Refused(
             f"{plan.chain.name} has no step '{link.step}'.{suggest(link.step, (each.name for each in plan.steps))}"
         )
-    return planned, MAIN_EXIT if planned.action and fold(link.exit) == planned.action.main_exit else fold(link.exit)
+    return planned, plan.exactly(link).exit
 
 
 def _preview(setup: SetUp, chain: Chain, step: str | None, limit: int | None, options: Options) -> Preview:
@@ -89,7 +89,7 @@ def _preview(setup: SetUp, chain: Chain, step: str | None, limit: int | None, op
     keeps_steps = most is not None and workspace.options.preview_cache
     cache = PreviewCache(steps=keeps_steps) if keeps_steps or workspace.options.parameter_cache else None
     run = setup.new_run([chain], found, options, publishes=False)
-    run.preview = PreviewScope(target, most, cache)
+    run.preview, run.cache = PreviewScope(target, most), cache
     chain_run = setup.execute(run, chain, [planned for planned in plan.steps if planned in needed])
 
     steps = run.steps()
@@ -106,10 +106,8 @@ def _preview(setup: SetUp, chain: Chain, step: str | None, limit: int | None, op
         table: Table | None = chain_run.result()
     else:
         shown = chain_run.done[target[0].name]
-        if failure := shown.failure or (
-            shown.spoilt and next(each.failure for each in chain_run.done.values() if each.failure)
-        ):
-            raise failure
+        if shown.spoilt:
+            raise shown.failure or next(each.failure for each in chain_run.done.values() if each.failure)
         table = shown.table(target[1])
         if table is None:
             notes.insert(0, f"{shown.report.step} gave no table. {shown.report.message}")

@@ -38,7 +38,7 @@ def run(
 ) -> RunReport:
     """A run that fails or is cancelled is a report. What keeps it from starting is raised as `Refused`."""
     with sole_run(book.path, options.monitor):
-        if isinstance(book, FileBook) and hasattr(book, "refresh"):
+        if isinstance(book, FileBook):
             book.refresh()
         with set_up(book, options, chains[0] if chains else None) as setup:
             chosen = _choose(setup, chains, all_chains, alone=bool(to_step or options.test))

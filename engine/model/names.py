@@ -22,9 +22,9 @@ def find(name: str, known: Iterable[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
+def nearest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     by_fold = {fold(candidate): candidate for candidate in known}
-    close = get_close_matches(fold(name), by_fold, n=1, cutoff=0.6)
+    close = get_close_matches(fold(name), by_fold, n=1, cutoff=likeness)
     return by_fold[close[0]] if close else None
 
 

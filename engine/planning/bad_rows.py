@@ -28,7 +28,7 @@ def error_rows(bad: pl.LazyFrame, faults: Sequence[Fault], step: str, *, separat
         described = pl.concat(each).sort(order, maintain_order=True)
     else:
         described = _with_reasons(bad, faults, step)
-    return described.drop(filter(is_scratch, described.collect_schema()))
+    return described.drop(name for name in described.collect_schema() if is_scratch(name))
 
 
 def _with_reasons(bad: pl.LazyFrame, faults: Sequence[Fault], step: str) -> pl.LazyFrame:

@@ -183,7 +183,9 @@ def _column(scope: StepScope, name: str, named_by: GivenSetting | None = None) -
     if scope.columns is None:
         return name
     if (found := find(name, scope.columns)) is None:
-        raise ChainsheetError(no_such_column(name, scope.columns), cell=named_by and named_by.setting.name_cell)
+        raise ChainsheetError(
+            no_such_column(name, scope.columns), cell=named_by.setting.name_cell if named_by else None
+        )
     return found
 
 

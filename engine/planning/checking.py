@@ -132,17 +132,16 @@ class Checker:
         scope = Rehearsal(invocation, planned, None if incoming is None else visible(incoming), above, self)
         bound, result = Bound(action), None
         try:
-            with explaining_surprises():
+            with explaining_surprises(ColumnsUnknown):
                 bound = bind(scope)
                 result = self._rehearse(scope, bound, incoming)
         except NeedsApproval as error:
             self._await_approval(scope, list(error.needs))
         except Unavailable as error:
             message = f"{error.message} The steps below are checked when the chain runs."
-            main = action.main_setting()
-            scope.report(Severity.NOTE, ChainsheetError(message, setting=error.setting), main and main.name)
+            scope.report(Severity.NOTE, ChainsheetError(message, setting=error.setting))
         except ChainsheetError as error:
-            scope.report(_severity(error, planned), error, (main := action.main_setting()) and main.name)
+            scope.report(_severity(error, planned), error)
         except ColumnsUnknown:
             pass
         if result is None and action.keeps_columns:

@@ -12,6 +12,7 @@ from ..model.problems import ChainsheetError, Problem, Severity
 from .plan import GivenSetting, PlannedStep
 
 TEXT_KINDS = frozenset({SettingKind.TEXT, SettingKind.TEMPLATE})
+_SLIP = 0.8
 
 
 def match_settings(planned: PlannedStep) -> Iterator[Problem]:
@@ -30,9 +31,14 @@ def match_settings(planned: PlannedStep) -> Iterator[Problem]:
         try:
             given = _match(action, setting)
         except ChainsheetError as error:
-            planned.complete = False
             yield Problem(Severity.ERROR, error.message, error.cell)
-            continue
+            # A slip of the finger need not hide the step's other problems.
+            bare = _specs(action)[0]
+            meant = nearest(setting.name, bare, likeness=_SLIP)
+            if meant is None or any(fold(other.name) == meant for other in step.settings):
+                planned.complete = False
+                continue
+            given = GivenSetting(bare[meant], "", setting)
         first = seen.setdefault(fold(given.label), setting)
         if first is not setting:
             message = f"{_quoted(given)} is already set on row {first.name_cell.row}. Delete one of the two."

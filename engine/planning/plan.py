@@ -7,7 +7,7 @@ from ..actions.control import Finish
 from ..actions.settings import SettingSpec
 from ..model.cells import CellRef
 from ..model.chain import Chain, Setting, Step
-from ..model.links import Link, When
+from ..model.links import INPUT, MAIN_EXIT, Link, When
 from ..model.names import fold
 from ..model.problems import Problem
 
@@ -84,8 +84,10 @@ class PlannedStep:
         wanted = fold(label or "")
         return next((given for given in self.settings if wanted in (fold(given.label), given.spec.field)), None)
 
-    def cell_of(self, label: str | None) -> CellRef:
-        given = self.given(label)
+    def cell_of(self, *labels: str | None) -> CellRef:
+        """The value of the first of these settings that the step has; else of its main one; else its action."""
+        main = self.action.main_setting() if self.action else None
+        given = next(filter(None, map(self.given, (*labels, main.name if main else None))), None)
         return given.setting.entry.cell if given else self.step.action.cell
 
 
@@ -103,6 +105,12 @@ class Plan:
 
     def step(self, name: str) -> PlannedStep:
         return self.by_name[fold(name)]
+
+    def exactly(self, link: Link) -> Link:
+        """A sound link as typed, in the form that planned steps hold."""
+        giver = self.by_name.get(fold(link.step))
+        is_main = giver and giver.action and fold(link.exit) == giver.action.main_exit
+        return Link(giver.name if giver else INPUT, MAIN_EXIT if is_main else fold(link.exit))
 
     def is_read(self, step: str, exit: str) -> bool:
         """Whether an enabled step gets these rows, at once or through disabled ones."""

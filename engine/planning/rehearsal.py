@@ -73,8 +73,7 @@ class Rehearsal(StepScope):
 
     def report(self, severity: Severity, error: ChainsheetError, setting: str | None = None) -> None:
         self.faulty |= severity is Severity.ERROR
-        label = error.setting if self.planned.given(error.setting) else setting
-        cell = error.cell or self.planned.cell_of(label)
+        cell = error.cell or self.planned.cell_of(error.setting, setting)
         self._check.add(self.invocation, Problem(severity, error.message, cell))
 
     @contextmanager
@@ -87,9 +86,8 @@ class Rehearsal(StepScope):
             self.report(Severity.ERROR, error, setting)
 
     def table(self, link: Link) -> pl.LazyFrame:
-        planned = self.invocation.plan.by_name.get(fold(link.step))
-        exit = "" if planned and planned.action and fold(link.exit) == planned.action.main_exit else fold(link.exit)
-        schema = self._above.get(fold(link.step), {}).get(exit)
+        link = self.invocation.plan.exactly(link)
+        schema = self._above.get(fold(link.step), {}).get(link.exit)
         if schema is None:
             raise ColumnsUnknown
         return only_visible(pl.LazyFrame(schema=schema))

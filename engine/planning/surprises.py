@@ -14,9 +14,10 @@ _log = logging.getLogger("chainsheet")
 
 @contextmanager
 def explaining_surprises(*passing: type[Exception]) -> Iterator[None]:
+    foreseen = (ChainsheetError, Cancelled, *passing)
     try:
         yield
-    except (ChainsheetError, Cancelled, *passing):
+    except foreseen:
         raise
     except MemoryError as error:
         raise ChainsheetError("this computer ran out of memory. Filter rows or drop columns earlier.") from error

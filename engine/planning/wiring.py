@@ -8,7 +8,7 @@ from ..actions.settings import SettingKind
 from ..formulas import parse
 from ..model.cells import CellRef
 from ..model.chain import Chain
-from ..model.links import ERROR_EXIT, INPUT, MAIN_EXIT, Link, Outcome, When, parse_links, parse_when
+from ..model.links import ERROR_EXIT, INPUT, Link, Outcome, When, parse_links, parse_when
 from ..model.names import bracket_if_needed, fold, suggest, unbracket
 from ..model.problems import ChainsheetError, Problem, Severity
 from ..model.template import parse_template
@@ -78,9 +78,7 @@ class _Wiring:
         if dotted and fold(link.step) not in self.plan.by_name:
             raise ChainsheetError(f"a name that holds a dot needs brackets: {bracket_if_needed(dotted.name)}.")
         target = self.above(planned, link.step)
-        exit = fold(link.exit)
-        if target.action and exit == target.action.main_exit:
-            exit = MAIN_EXIT
+        exit = self.plan.exactly(link).exit
         if not exit and target.action and target.action.routes and not target.step.off:
             raise ChainsheetError(f"rows leave {target.name} only by its exits. Name one: {target.name}.<exit>.")
         return Link(target.name, exit)

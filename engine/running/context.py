@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
 
 import polars as pl
 
+from ..actions.base import Action
 from ..actions.context import Row
 from ..model.cells import CellRef
 from ..model.chain import PRODUCT_SHEETS
@@ -18,8 +18,8 @@ from ..model.report import StepReport
 from ..model.touch import Place, Touch
 from ..planning import bad_rows
 from ..planning.advice import replaced_twice, target_key
+from ..planning.binding import bind
 from ..planning.checking import columns_of
-from ..planning.invocation import Invocation
 from ..planning.parameters import Value
 from ..planning.plan import PlannedStep
 from ..planning.scope import StepScope
@@ -28,39 +28,13 @@ from ..values.faults import Fault
 from ..values.hidden import only_visible, scratch_name, visible
 from .run import PendingChange
 from .spool import Table
+from .stages import Rewind
 from .step_run import SAMPLE_ROWS, StepRun, without_scratch
+from .surroundings import Surroundings
 from .taps import Listener, tap_columns, tap_rows
 
 _MOST_WATCHED = 1_000
 _REASON_COLUMNS = (bad_rows.FILE, bad_rows.ROW, bad_rows.COLUMN, bad_rows.MESSAGE, bad_rows.SETTING)
-
-
-class NeedsCare(Exception):
-    """A fused plan met a row that must fail its step. Running the steps one by one finds which, and why."""
-
-
-class Surroundings(Protocol):
-    """What a step asks of the run of its chain."""
-
-    @property
-    def invocation(self) -> Invocation: ...
-
-    @property
-    def stopped(self) -> bool: ...
-
-    def in_handler(self, planned: PlannedStep) -> bool: ...
-
-    def limit_for(self, planned: PlannedStep) -> int | None: ...
-
-    def wants(self, planned: PlannedStep, exit: str) -> bool: ...
-
-    def second_input(self, link: Link) -> Table: ...
-
-    def reports_above(self, planned: PlannedStep) -> list[StepReport]: ...
-
-    def call(self, caller: StepRun, called: Invocation, rows: Table) -> Table: ...
-
-    def value_from_chain(self, key: str) -> Value: ...
 
 
 class RunContext(StepScope):
@@ -97,8 +71,26 @@ class RunContext(StepScope):
     def _on_error(self) -> str:
         return self._step.action.on_error if self._step.action else "stop"
 
+    def prepare(self) -> tuple[Action, list[Touch]]:
+        """Bind the step, and get what it touches permitted."""
+        bound = bind(self)
+        assert bound.action is not None
+        touches = bound.touches(self)
+        for touch in touches:
+            self.permit(touch, final=False)
+        self.tolerates_unknown = False
+        return bound.action, touches
+
+    def within_limit(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        if self.limit is None:
+            return rows
+        read = rows.head(self.limit + 1).collect()
+        if read.height > self.limit:
+            self.was_partial()
+        return read.head(self.limit).lazy()
+
     def is_read(self, exit: str) -> bool:
-        return self._chain_run.wants(self.planned, fold(exit))
+        return self._step.is_wanted(fold(exit))
 
     @contextmanager
     def blaming(self, setting: str) -> Iterator[None]:
@@ -113,10 +105,12 @@ class RunContext(StepScope):
         return self._parameter(name)
 
     def table(self, link: Link) -> pl.LazyFrame:
-        return only_visible(self._chain_run.second_input(link).lazy())
+        table = self._chain_run.table(self.invocation.plan.exactly(link))
+        assert table is not None
+        return only_visible(table.lazy())
 
     def steps_above(self) -> Sequence[StepReport]:
-        return self._chain_run.reports_above(self.planned)
+        return [step.report for step in self._chain_run.above(self.planned)]
 
     def pending_changes(self) -> Sequence[Change]:
         return [each.change for each in self._run.changes if each.workspace is self.workspace]
@@ -131,7 +125,7 @@ class RunContext(StepScope):
 
         def stop_at_any(batch: pl.DataFrame, _: int) -> None:
             if batch[flag].any():
-                raise NeedsCare
+                raise Rewind
 
         def take(batch: pl.DataFrame, position: int) -> None:
             bad = batch.filter(batch[flag])
@@ -147,7 +141,7 @@ class RunContext(StepScope):
                 self._run.spool.add(exit, errors.drop(bad_rows.SETTING), position)
 
         if step.tapped and not self.takes_bad_rows:
-            return tap_columns(flagged, [flag], stop_at_any)
+            return tap_columns(flagged, flag, (), stop_at_any)
         seen = self._observe(flagged, take, None)
         if step.counts[ERROR_EXIT] and not self.takes_bad_rows:
             step.report.rejected = step.counts[ERROR_EXIT]
@@ -262,14 +256,14 @@ class RunContext(StepScope):
         return table
 
     def _observe(self, rows: pl.LazyFrame, listen: Listener, names: Sequence[str] | None) -> pl.LazyFrame:
-        """Show the listener every row: at once, or in a fused plan as they pass. It needs only `names`."""
+        """Show the listener every row: at once, or in a fused plan as they pass. It needs only `names`, its flag first."""
         if self._step.tapped:
 
             def heed(batch: pl.DataFrame, position: int) -> None:
                 self.tick()
                 listen(batch, position)
 
-            return tap_rows(rows, heed) if names is None else tap_columns(rows, names, heed)
+            return tap_rows(rows, heed) if names is None else tap_columns(rows, names[0], names[1:], heed)
         held = self._run.spool.hold(rows, stream=self._step.large)
         for position, batch in enumerate(held.batches()):
             listen(batch, position)

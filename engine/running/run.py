@@ -43,7 +43,6 @@ class PreviewScope:
 
     exit: tuple[PlannedStep, str] | None
     limit: int | None
-    cache: "PreviewCache | None" = None
 
 
 @dataclass(eq=False)
@@ -54,6 +53,7 @@ class Run:
     publishes: bool
     profile: bool = False
     preview: PreviewScope | None = None
+    cache: "PreviewCache | None" = None
     stand_ins: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """A test's rows for source steps, by folded name."""
     blanks: frozenset[str] = frozenset()

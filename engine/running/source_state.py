@@ -1,5 +1,6 @@
 """Fingerprints that change whenever what a source would read does."""
 
+import glob
 import hashlib
 from pathlib import Path
 
@@ -10,9 +11,14 @@ from ..model.names import fold
 from ..model.touch import Touch
 from ..xlsx.package import Package
 from ..xlsx.workbook import Workbook
-from .executing import matched_files
 
 _HASHED_BYTES = 16 * 1024**2
+
+
+def matched_files(touch: Touch) -> list[Path]:
+    if Path(touch.target).exists():
+        return [Path(touch.target)]
+    return sorted(map(Path, glob.glob(touch.target, recursive=True)))  # noqa: PTH207 (the pattern is absolute)
 
 
 def file_state(touch: Touch) -> object:

@@ -14,9 +14,6 @@ from ..planning.temp_folder import TempFolder
 MEMORY_BYTES = 256 * 1024**2
 _POLL_SECONDS = 0.1
 
-# Taps are filters, and count rightly only if each stays where it was put.
-_IN_PLACE = pl.QueryOptFlags(predicate_pushdown=False, slice_pushdown=False)
-
 
 class Spool:
     """The room that all of a run's tables share."""
@@ -28,7 +25,7 @@ class Spool:
         self._serial = count()
         self._lock = Lock()
 
-    def hold(self, rows: pl.LazyFrame, *, stream: bool, tapped: bool = False) -> "Table":
+    def hold(self, rows: pl.LazyFrame, *, stream: bool) -> "Table":
         """Work out the rows. Streaming bounds the memory and can be cancelled, but takes longer to start."""
         if not stream:
             return Table.of(rows.collect(engine="in-memory"))
@@ -38,8 +35,7 @@ class Spool:
             self._tick()
             self.add(table, batch, table.height)
 
-        flags = _IN_PLACE if tapped else pl.QueryOptFlags()
-        self.interruptibly(lambda: rows.sink_batches(add, engine="streaming", optimizations=flags))
+        self.interruptibly(lambda: rows.sink_batches(add, engine="streaming"))
         return table
 
     def add(self, table: "Table", batch: pl.DataFrame, position: int) -> None:

@@ -14,7 +14,7 @@ from ..model.report import Status, StepReport
 from ..model.touch import Touch
 from ..planning import bad_rows
 from ..planning.binding import error_allowance
-from ..planning.plan import PlannedStep
+from ..planning.plan import Plan, PlannedStep
 from ..services.secrets import redact
 from ..values.appending import append_by_name
 from ..values.hidden import is_scratch
@@ -25,8 +25,9 @@ SAMPLE_ROWS = 3
 
 
 class StepRun:
-    def __init__(self, run: Run, planned: PlannedStep, report: StepReport, position: Position) -> None:
+    def __init__(self, run: Run, plan: Plan, planned: PlannedStep, report: StepReport, position: Position) -> None:
         self.run = run
+        self.plan = plan
         self.planned = planned
         self.report = report
         self.position = position
@@ -57,6 +58,30 @@ class StepRun:
         self.afterwards: list[Callable[[], None]] = []
         self.lock = Lock()
 
+    @property
+    def retries(self) -> int:
+        return self.action.retries if self.action and "retries" not in self.action.own_common_settings else 0
+
+    @property
+    def stops_the_run(self) -> bool:
+        # The typed text stands in where the step failed before its settings were bound.
+        given = self.planned.given("on failure")
+        choice = self.action.on_failure if self.action else fold(given.setting.entry.text) if given else "stop"
+        return self.failure is not None and choice != "continue"
+
+    def is_wanted(self, exit: str) -> bool:
+        previewed = self.run.preview is not None and self.run.preview.exit == (self.planned, exit)
+        return previewed or self.plan.is_read(self.planned.name, exit)
+
+    def skip(self, reason: str, through_failure: bool) -> None:
+        self.report.status = Status.OFF if self.planned.step.off else Status.SKIPPED
+        self.report.message, self.spoilt, self.skipped = reason, through_failure, True
+
+    def fail(self, error: ChainsheetError) -> None:
+        self.failure = ChainsheetError(redact(error.message), cell=error.cell or self.planned.cell_of(error.setting))
+        self.spoilt, self.tables = True, {}
+        self.report.status, self.report.message, self.report.rows_out = Status.FAILED, str(self.failure), 0
+
     def tally(self, exit: str, rows: int, *, taken_away: bool) -> None:
         with self.lock:
             self.counts[exit] += rows
@@ -71,7 +96,7 @@ class StepRun:
     def note(self, message: str) -> None:
         self.report.notes.append(redact(message))
 
-    def finish(self, rows_in: int, main: Table | None, errors_read: bool) -> None:
+    def finish(self, rows_in: int, main: Table | None) -> None:
         """Settle the counts and the outcome, now that all rows have passed. Fused steps keep no `main`."""
         report, action = self.report, self.action
         bad = self.counts[ERROR_EXIT]
@@ -84,7 +109,7 @@ class StepRun:
         else:
             report.rows_out = rows_in - self.taken_away if self.passed is None else self.passed
         if action and bad:
-            self._judge_bad_rows(action, bad, errors_read)
+            self._judge_bad_rows(action, bad)
         for then in self.afterwards:
             then()
         named = action.side_exits() if action else ()
@@ -111,14 +136,14 @@ class StepRun:
         settings = self._sample()[bad_rows.SETTING]
         return ChainsheetError(f"{self._bad_rows_text()} {why}", setting=settings[0])
 
-    def _judge_bad_rows(self, action: Action, bad: int, errors_read: bool) -> None:
+    def _judge_bad_rows(self, action: Action, bad: int) -> None:
         report = self.report
         among = report.rows_out + report.rejected if self.planned.is_source else report.rows_in
         if action.max_errors and bad > error_allowance(action.max_errors, among):
             raise self.bad_rows_error(f"That is more than 'max errors' allows ({action.max_errors.strip()}).")
         if action.on_error == "blank":
             report.message = redact(f"Kept with blanks: {self._bad_rows_text()}")
-        elif not errors_read:
+        elif not self.is_wanted(ERROR_EXIT):
             report.message = redact(f"Left out: {self._bad_rows_text()}")
 
     def _sample(self) -> pl.DataFrame:

@@ -18,14 +18,16 @@ def count_rows(rows: pl.LazyFrame, listen: Callable[[int], None]) -> pl.LazyFram
     return rows.map_batches(tap, streamable=True, projection_pushdown=True, validate_output_schema=False)
 
 
-def tap_columns(rows: pl.LazyFrame, names: Sequence[str], listen: Listener) -> pl.LazyFrame:
-    """Show the listener only these columns, in no order, so that the others need not be read."""
+def tap_columns(rows: pl.LazyFrame, flag: str, others: Sequence[str], listen: Listener) -> pl.LazyFrame:
+    """Show the listener a column with no blanks and these others, in no order. The rest need not be read."""
 
-    def tap(batch: pl.Series) -> pl.Series:
-        listen(batch.struct.unnest(), 0)
-        return batch.is_not_null()
+    def tap(batch: pl.DataFrame) -> pl.DataFrame:
+        listen(batch, 0)
+        return batch
 
-    return rows.filter(pl.struct(map(column, names)).map_batches(tap, pl.Boolean, is_elementwise=True))
+    tapped = rows.map_batches(tap, streamable=True, projection_pushdown=True, validate_output_schema=False)
+    # This passes every row, and only keeps the columns from being pruned before the tap.
+    return tapped.filter(pl.any_horizontal(column(name).is_not_null() for name in (flag, *others)))
 
 
 def tap_rows(rows: pl.LazyFrame, listen: Listener) -> pl.LazyFrame:

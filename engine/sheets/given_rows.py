@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import polars as pl
 
@@ -71,7 +72,7 @@ def _frame(book: Book, given: object) -> pl.DataFrame:
 def _records(book: Book, given: object) -> tuple[list[str], list[dict[str, object]]]:
     if isinstance(given, str):
         return _range(book, given)
-    records = given if isinstance(given, list) else [given]
+    records: list[Any] = given if isinstance(given, list) else [given]
     if not all(isinstance(record, dict) for record in records):
         raise ChainsheetError('rows must be JSON objects, such as [{"SKU": "A1"}], or the name of a range.')
     return [], records

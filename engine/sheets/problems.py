@@ -14,7 +14,7 @@ def problems_sheet(problems: Sequence[Problem]) -> list[Change]:
     page.add(["Severity", "Sheet", "Cell", "Problem"], look.HEADER)
     for problem in problems:
         cell = problem.cell
-        values = [problem.severity.value, cell and cell.sheet, cell and cell.address, problem.message]
+        values = [problem.severity.value, *((cell.sheet, cell.address) if cell else ("", "")), problem.message]
         page.add(values, Style(vertical="top", wrap=True))
         page.style(look.SEVERITY_STYLES[problem.severity], 1)
         page.link(3, cell)

@@ -1,58 +1,26 @@
-"""Starts one step: binds it, gets it permitted, and builds its rows."""
+"""A source with a `From`, which is read once for each incoming row."""
 
-import glob
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import polars as pl
 
-from ..actions.base import Action, Source
+from ..actions.base import Source
 from ..model.names import fold
 from ..model.problems import ChainsheetError, Refused
-from ..model.touch import Place, Touch
 from ..planning.binding import bind
 from ..planning.inputs import with_fields
 from ..values.appending import append_by_name
 from ..values.faults import Fault
 from ..values.hidden import only_visible
-from . import run as run_module
-from .context import RunContext, Surroundings
+from .context import RunContext
 from .step_run import StepRun
+from .surroundings import Surroundings
 
-
-def prepare(context: RunContext) -> tuple[Action, list[Touch]]:
-    bound = bind(context)
-    assert bound.action is not None
-    touches = bound.touches(context)
-    for touch in touches:
-        context.permit(touch, final=False)
-    context.tolerates_unknown = False
-    return bound.action, touches
-
-
-def matched_files(touch: Touch) -> list[Path]:
-    if Path(touch.target).exists():
-        return [Path(touch.target)]
-    return sorted(map(Path, glob.glob(touch.target, recursive=True)))  # noqa: PTH207 (the pattern is absolute)
-
-
-def reads_much(touches: Sequence[Touch]) -> bool:
-    files = [path for touch in touches if touch.place is Place.FILE for path in matched_files(touch)]
-    return bool(files) and sum(path.stat().st_size for path in files) >= run_module.FUSE_FROM_BYTES
-
-
-def within_limit(rows: pl.LazyFrame, context: RunContext) -> pl.LazyFrame:
-    if context.limit is None:
-        return rows
-    read = rows.head(context.limit + 1).collect()
-    if read.height > context.limit:
-        context.was_partial()
-    return read.head(context.limit).lazy()
+_NO_COLUMNS = "Nothing was read, so it has no columns to pass on."
 
 
 def read_for_each(chain_run: Surroundings, step: StepRun, incoming: pl.DataFrame) -> pl.LazyFrame | None:
-    """Read a source once for each incoming row. None if there are none, and so no columns can be known."""
+    """None if nothing was read, and so no columns can be known."""
 
     def context_for(fields: pl.DataFrame) -> RunContext:
         context = RunContext(chain_run, step)
@@ -64,8 +32,8 @@ def read_for_each(chain_run: Surroundings, step: StepRun, incoming: pl.DataFrame
         context = context_for(fields)
         context.tick()
         try:
-            action, _ = prepare(context)
-            rows = within_limit(action.apply(fields.lazy(), context), context)
+            action, _ = context.prepare()
+            rows = context.within_limit(action.apply(fields.lazy(), context))
             held = step.run.spool.hold(with_fields(rows, fields), stream=step.large)
         except Refused:
             raise
@@ -73,7 +41,7 @@ def read_for_each(chain_run: Surroundings, step: StepRun, incoming: pl.DataFrame
             if not context.takes_bad_rows:
                 raise
             kept = context.reject(fields.lazy(), [Fault(pl.lit(True), "", "not read", error.message, error.setting)])
-            return kept if source.on_error == "blank" else None
+            return kept if step.action and step.action.on_error == "blank" else None
         heights.append(held.height)
         return held.lazy()
 
@@ -99,12 +67,14 @@ def read_for_each(chain_run: Surroundings, step: StepRun, incoming: pl.DataFrame
                 break
             frames.append(read(turn))
     if all(frame is None for frame in frames):
+        step.note(_NO_COLUMNS)
         return None
-    return within_limit(append_by_name([frame for frame in frames if frame is not None]), first)
+    return first.within_limit(append_by_name([frame for frame in frames if frame is not None]))
 
 
 def _columns_alone(context: RunContext, incoming: pl.DataFrame) -> pl.LazyFrame | None:
     if not context.planned.names_used.isdisjoint(map(fold, incoming.columns)):
+        context.note(_NO_COLUMNS)
         return None
-    action, _ = prepare(context)
+    action, _ = context.prepare()
     return with_fields(action.apply(incoming.lazy(), context).clear(), incoming.clear(1))
