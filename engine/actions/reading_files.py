@@ -84,6 +84,8 @@ class ReadFile(ReadsTables):
         if context.checking:
             self.read_options(context, self.declared)
         folder, paths = _files(self.path, context)
+        if not any(path.stat().st_size for path in paths):
+            raise Unavailable(f"{paths[0]} is empty, as a failed export leaves a file. Export it again.")
         for path in paths:
             context.was_read(path)
         context.set_fact("files", len(paths))

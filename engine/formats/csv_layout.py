@@ -47,6 +47,9 @@ def separator_of(setting: str) -> str:
 def guess_separator(text: str) -> str:
     """The one that splits most lines alike. Ties go to the one less likely to be part of a value."""
     scores = {mark: _regularity(text, mark) for mark in "\t;|," if mark in text}
+    if "," in scores and sum(map(bool, scores.values())) > 1 and not re.search("[^0-9],|,[^0-9]", text):
+        # Every comma stands between digits, so they are decimal ones.
+        del scores[","]
     best = max(scores, key=scores.__getitem__, default=NO_SEPARATOR)
     return best if scores.get(best) else NO_SEPARATOR
 
@@ -68,7 +71,7 @@ def find_layout(text: str, separator: str, options: ReadOptions, note: Note, fir
     if not any(used[width:]) and not any(header.names[usual:]):
         width = usual
     names = column_names(header, used[:width], options, note)
-    titles = above[-1].fields if above and header.names else []
+    titles = head[header.last].fields if 0 <= header.last < len(head) else []
     padded = len(titles) > 1 and all(a.endswith(" ") or b.startswith(" ") for a, b in pairwise(titles))
     last = max(names, default=0)
     return Layout(
@@ -81,7 +84,7 @@ def find_layout(text: str, separator: str, options: ReadOptions, note: Note, fir
         all(
             last < len(record.fields) and record.fields[last].strip() for record in body if len(record.fields) <= usual
         ),
-        _text_columns(above[-1:] if header.names else [], regular, separator),
+        _text_columns([head[header.last]] if titles else [], regular, separator),
     )
 
 
@@ -105,7 +108,7 @@ def _regularity(text: str, separator: str) -> float:
         if count < 2 or 2 * count <= len(found) - start or numbers or (prose and (wordless or usual == 2)):
             return 0
     stray_quotes = sum(record.unclosed or any(value.endswith('"') for value in record.fields) for record in found)
-    return count + (len(found[start].fields) == usual and not start) - stray_quotes / (len(found) + 1)
+    return count + lengths.total() / 2 + (len(found[start].fields) == usual and not start) - stray_quotes / (len(found) + 1)
 
 
 def _text_columns(header: Sequence[Record], body: Sequence[Record], separator: str) -> frozenset[int]:

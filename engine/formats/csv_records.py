@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 _CLOSED = r'"((?:[^"]++|"")*+)"'
+_STILL_OPEN = re.compile(r' *"(?:[^"]++|"")*+\Z')
 
 
 @dataclass(slots=True)
@@ -30,8 +31,8 @@ def records(text: str, separator: str, most: int) -> Iterator[Record]:
         yield record
 
 
-def record_at(text: str, start: int, separator: str) -> Record:
-    """The text ends with a line break. A quote counts as one only where it starts a field."""
+def record_at(text: str, start: int, separator: str, *, more: bool = False) -> Record:
+    """The text ends with a line break, though `more` may follow. A quote counts as one only where it starts a field."""
     line_end = text.index("\n", start)
     line = text[start:line_end].rstrip("\r")
     if '"' not in line:
@@ -46,13 +47,14 @@ def record_at(text: str, start: int, separator: str) -> Record:
             if found := regular.match(text, position):
                 match, value = found, found[1].replace('""', '"')
                 record.quoted.append(len(record.fields))
+            elif more and _STILL_OPEN.match(text, position):
+                return Record(line.split(separator), line_end + 1, unclosed=True, may_close_later=True)
             elif value.count('"') % 2 == 0 and not value.rstrip(" ").endswith('"'):
                 pass  # "Bob" Smith
             elif found := irregular.match(text, position):
                 match, value = found, found[1].replace('\\"', '"').replace('""', '"')
             else:
-                open_to_end = re.compile(r' *"(?:[^"]++|"")*+\Z').match(text, position) is not None
-                return Record(line.split(separator), line_end + 1, unclosed=True, may_close_later=open_to_end)
+                return Record(line.split(separator), line_end + 1, unclosed=True)
         record.fields.append(value)
         if not text.startswith(separator, match.end()):
             record.end = text.index("\n", match.end()) + 1

@@ -1,6 +1,7 @@
 """A text file as pieces of UTF-8 that end where lines do."""
 
 import codecs
+import re
 from collections.abc import Iterator
 
 from ..model import limits
@@ -11,6 +12,7 @@ from .source import SMALL_BYTES, Source
 FIRST_BYTES = 256 * 1024
 PIECE_BYTES = 8 * 1024**2
 _TAIL_BYTES = 32 * 1024
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _WESTERN = "Windows-1252"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030", "cp949")
 
@@ -34,7 +36,7 @@ def pieces(source: Source, encoding: str | None, note: Note) -> Iterator[tuple[b
             piece = piece.removeprefix(codecs.BOM_UTF8)
             top = piece[:_TAIL_BYTES]
             old_mac = top.count(b"\r") - top.count(b"\r\n") >= max(top.count(b"\n"), 1)
-            if b"\0" in top.rstrip(b"\0"):
+            if len(_CONTROL.findall(top.rstrip(b"\0"))) * 25 > len(top):
                 raise ChainsheetError(f"{source.name} is not a table in a known format. Export it as CSV.")
         if old_mac:
             piece = piece.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")

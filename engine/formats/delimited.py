@@ -1,8 +1,10 @@
 """Reading CSV, other delimited text and fixed-width text."""
 
 import codecs
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import polars as pl
@@ -24,6 +26,8 @@ from .kept import kept_values
 from .options import ReadOptions, Request
 from .source import Source
 
+_GUARDED = f"^'({FORMULA_START})"
+
 
 def read_delimited(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
     note = request.note
@@ -34,11 +38,12 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
         note("it is empty.")
         yield Block({}, numbers_from(0, 0))
         return
+    if marked := source.head(3) == codecs.BOM_UTF8:
+        layout = replace(layout, names={place: re.sub(_GUARDED, r"\1", name) for place, name in layout.names.items()})
     lines_above = sum(record.lines for record in layout.above)
     first = first.split(b"\n", lines_above)[-1]
     kept = _kept(source, options, request, layout, first, ends) if options.keep else {}
     body = Body(layout, options, first_line + lines_above, first_line + len(layout.above))
-    marked = source.head(3) == codecs.BOM_UTF8
     for piece, last in chain([(first, ends)], stream):
         wanted = [place for place, name in layout.names.items() if last or not request.wants or request.wants(name)]
         if last:
@@ -116,7 +121,7 @@ def _lanes(values: pl.Series, place: int, layout: Layout, marked: bool) -> Lanes
         values = values.str.strip_chars().replace("", None)
     # Files for Excel, which start with a mark, have an apostrophe before what it would run as a formula.
     if marked and values.str.starts_with("'").any():
-        values = values.str.replace(f"^'({FORMULA_START})", "${1}")
+        values = values.str.replace(_GUARDED, "${1}")
     if place in layout.text_columns:
         return {Kind.TEXT: values.str.replace('^="(.*)"$', "${1}").replace("", None)}
     return {LOOSE: values}

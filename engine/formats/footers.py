@@ -19,7 +19,7 @@ _TOTAL = re.compile(
     r"(?: general| général| generale)?\s?:?"
 )
 _REMARK = re.compile(
-    r"(?i)[#*©(]|-{3}|={3}|(?:notes?|sources?|end of|eof|generated|exported|printed|created|report|page|totals?)\b"
+    r"(?i)[#*©(`]|-{3}|={3}|(?:notes?|sources?|end of|eof|generated|exported|printed|created|report|page|totals?)\b"
     r"|[0-9,.]+ (?:rows?|records?)\b|[^:]+: "
 )
 

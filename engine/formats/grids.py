@@ -151,7 +151,7 @@ def _place(cells: Cells, row: int, column: int) -> str:
 
 def _refuse_untrusted_header(cells: Cells, header: Header, top: int, left: int) -> None:
     for (row, column), (fault, fix) in cells.untrusted.items():
-        if row == top + header.body - 1 and 0 <= column - left < len(header.names):
+        if row == top + header.last and 0 <= column - left < len(header.names):
             raise ChainsheetError(f"the formula in {_place(cells, row, column)}, in the header, {fault}. {fix}.")
 
 

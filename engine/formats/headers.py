@@ -29,7 +29,9 @@ class Header:
     names: list[str]
     """One for each cell of the header; "" where it is empty."""
     body: int
-    """The place of the first row below it."""
+    """The place of the first row of data."""
+    last: int = -1
+    """The place of its own last row."""
 
 
 def sort_of(value: object) -> str | None:
@@ -70,7 +72,7 @@ def find_header(
 ) -> Header:
     """`merges` count rows and columns from 1 within `rows`, whose first is numbered `first_row`."""
     filled = [place for place, row in enumerate(rows[:HEAD_ROWS]) if not is_empty(row)]
-    wanted, depth = fold(options.header or ""), options.header_rows or 1
+    wanted, depth, units = fold(options.header or ""), options.header_rows or 1, 0
     if not filled or wanted in (NO_HEADER, "no", "0") or options.header_rows == 0:
         return Header([], 0)
     if wanted.isdecimal():
@@ -93,8 +95,11 @@ def find_header(
         top, depth = look.levels(top, options.header_rows, merges)
         if depth > 1 and not options.header_rows:
             note(f"the header has {depth} rows, from row {top + first_row}. Set header rows if that is wrong.")
+        if not options.header_rows and look.is_units(top + depth):
+            units = 1
+            note(f"skipped row {top + depth + first_row}, of units: {summary(rows[top + depth])}.")
     _skip_titles(rows, top, note, first_row)
-    return Header(_joined(rows[top : top + depth], top, merges), top + depth)
+    return Header(_joined(rows[top : top + depth], top, merges), top + depth + units, top + depth - 1)
 
 
 def column_names(header: Header, used: Sequence[bool], options: ReadOptions, note: Note) -> dict[int, str]:
@@ -171,6 +176,19 @@ class _Look:
             return False
         return DATE in typed.values() or 0 in typed or (len(typed) == 1 and not texts[0].isdecimal())
 
+    def is_units(self, place: int) -> bool:
+        """Whether the row has only short words, all over numbers or dates, such as kg and EUR."""
+        if place not in self._filled or not self._is_text(place):
+            return False
+        words = [label(self._rows[place][column]) for column in self._sorts(place)]
+        over_typed = self._sorts(place).keys() <= self._typed_below(place).keys()
+        return (
+            over_typed
+            and all(len(word) <= 12 for word in words)
+            and len(words) < self._width
+            and 0 not in self._sorts(place)
+        )
+
     def levels(self, place: int, asked: int | None, merges: Sequence[Area]) -> tuple[int, int]:
         """The header's first row, and how many it has."""
         names_below = place + 1 < len(self._rows) and self._is_text(place + 1)
@@ -216,6 +234,9 @@ class _Look:
             return self._width == 2 and min(own) > 0 and self._heads(place) and 0 in self._sorts(place + 1)
         return 2 * len(own) >= self._width or (len(own) > 2 and self._heads(place))
 
+    def _names_a_date(self, place: int) -> bool:
+        return any(re.search("(?i)date|datum|fecha", label(value)) for value in self._rows[place])
+
     def _outranks(self, later: int, top: int) -> bool:
         """Whether `top` is only a line of account details, and `later` the header."""
         rival, typed = self._sorts(later), self._typed_below(later)
@@ -233,4 +254,6 @@ class _Look:
         if not heads or like_above:
             return False
         all_typed = rival.keys() <= typed.keys()
-        return (after_gap and widest <= 2) or (all_typed and (len(between) > 1 or not self._is_text(top)))
+        if all_typed and self._names_a_date(later) and not self._names_a_date(top):
+            return True
+        return (after_gap and (widest <= 2 or len(between) <= 3)) or (all_typed and (len(between) > 1 or not self._is_text(top)))

@@ -55,5 +55,7 @@ def write_xml(batches: Iterable[pl.DataFrame], schema: pl.Schema, file: IO[bytes
 
 
 def _iso(name: str, dtype: pl.DataType) -> pl.Expr:
-    layouts = {pl.Date: "%F", pl.Time: "%T%.f", pl.Datetime: "%FT%T%.f"}
-    return column(name).dt.to_string(layouts.get(dtype.base_type(), "iso"))
+    if dtype == pl.Duration:
+        # P1D alone could be a part number, so whole days are written with their time too.
+        return column(name).dt.to_string("iso").str.replace("D$", "DT0S")
+    return column(name).dt.to_string("%F" if dtype == pl.Date else "%T%.f" if dtype == pl.Time else "%FT%T%.f")

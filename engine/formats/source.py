@@ -171,12 +171,13 @@ def _format(source: Source, head: bytes) -> str:
             raise ChainsheetError(f"{source.name} is {what}, not a table. Export its data as CSV or a workbook.")
     # Only ASCII marks matter here, so this is enough for any encoding.
     text = head.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe \t\r\n")
-    if _JSON.match(text):
-        first_line_is_long = "\n" not in text and source.name.lower().endswith((".jsonl", ".ndjson"))
-        whole_first_line = _JSON_LINES.match(text) and text.partition("\n")[0].count("[") <= text.partition("\n")[
-            0
-        ].count("]")
-        return "json lines" if first_line_is_long or whole_first_line else "json"
+    name = source.name.lower().removesuffix(".gz")
+    # JSON with something stray above it is better refused as JSON than taken for lines of text.
+    if _JSON.match(text) or (name.endswith((".json", ".jsonl", ".ndjson")) and re.search(r"(?m)^\s*[\[{]", text)):
+        first_line = re.sub(r'"(?:[^"\\]|\\.)*+"', "", text.partition("\n")[0])
+        is_whole = sum(map(first_line.count, "[{")) == sum(map(first_line.count, "]}"))
+        has_more_lines = is_whole and _JSON_LINES.match(text)
+        return "json lines" if has_more_lines or name.endswith((".jsonl", ".ndjson")) else "json"
     if re.match(r"<(?:[?!]|[^\s<>,;]+(?:\s[^<>]*)?>(?![,;\t][^<]*\n))", text):
         if "urn:schemas-microsoft-com:office:spreadsheet" in text and re.search(r"<(?:\w+:)?Workbook", text):
             return "xml spreadsheet"

@@ -18,6 +18,7 @@ from ..xlsx.workbook import Workbook
 from .grids import SHEET_CELLS, Cells
 from .headers import HEAD_ROWS
 from .large_sheets import top_cells
+from .ods import add_merges_and_errors
 from .options import ReadOptions, Request
 from .sheet_scan import farthest_value, scan_sheet
 from .source import Source
@@ -33,9 +34,12 @@ class Spreadsheet:
     def __init__(self, source: Source) -> None:
         self._name, self._content = source.name, source.read()
         self.xlsx: Workbook | None = None
+        self._ods: Package | None = None
         if self._content.startswith(b"PK"):
             package = Package(Path(source.name), self._content)
-            if not package.has("xl/workbook.bin") and not package.has("content.xml"):
+            if package.has("content.xml"):
+                self._ods = package
+            elif not package.has("xl/workbook.bin"):
                 self.xlsx = Workbook(package)
 
     @cached_property
@@ -60,13 +64,16 @@ class Spreadsheet:
 
     def raw_cells(self, sheet: str) -> Cells:
         self.refuse_sprawl(sheet)
-        has_merges = not self.xlsx and b"opendocument" not in self._content[:200]
+        has_merges = not self.xlsx and not self._ods
         with self._explaining():
             loaded = self._calamine.get_sheet_by_name(sheet, load_merged_cells=has_merges)
             rows = loaded.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         spans = loaded.merged_cell_ranges if has_merges else []
         merges = [Area(top + 1, left + 1, bottom + 1, right + 1) for (top, left), (bottom, right) in spans]
-        return Cells(rows, Kind.TEXT, sheet, merges, calamine.CellError)
+        cells = Cells(rows, Kind.TEXT, sheet, merges, calamine.CellError)
+        if self._ods:
+            add_merges_and_errors(self._ods, cells)
+        return cells
 
     def cells(self, sheet: str, options: ReadOptions, request: Request, top: int) -> Cells:
         if not self.xlsx:

@@ -18,6 +18,8 @@ from .options import ReadOptions, Request
 from .source import Source
 from .spreadsheet import Spreadsheet
 
+_NOTE_LINES = 10
+
 
 def read_workbook(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
     book = Spreadsheet(source)
@@ -35,7 +37,7 @@ def read_workbook(source: Source, options: ReadOptions, request: Request) -> Ite
         for name in choose_sheets(book.sheets, options.sheet):
             yield _read_sheet(book, name, options, request)
     else:
-        yield _first_with_cells(book, options, request)
+        yield _first_table(book, options, request)
 
 
 def find_area(name: str, areas: Sequence[NamedArea]) -> NamedArea | None:
@@ -56,16 +58,22 @@ def choose_sheets(sheets: Mapping[str, bool], wanted: str | None) -> list[str]:
     raise ChainsheetError(f"there is no sheet '{wanted}'.{suggest(wanted, sheets)}")
 
 
-def _first_with_cells(book: Spreadsheet, options: ReadOptions, request: Request) -> Block:
+def _first_table(book: Spreadsheet, options: ReadOptions, request: Request) -> Block:
+    """The first visible sheet with more than one column, since one of notes often comes before it."""
+    best, said = Block({}, numbers_from(0, 0)), ["it is empty."]
     for name in choose_sheets(book.sheets, None):
-        block = _read_sheet(book, name, options, request)
-        if block.columns:
-            if len(book.sheets) > 1:
-                others = ", ".join(f"'{other}'" for other in book.sheets if other != name)
-                request.note(f"read the sheet '{name}'. Set sheet for another: {others}.")
-            return block
-    request.note("it is empty.")
-    return Block({}, numbers_from(0, 0))
+        notes: list[str] = []
+        block = _read_sheet(book, name, options, replace(request, note=notes.append))
+        if len(block.columns) > 1 or (block.columns and not best.columns):
+            best, said = block, notes
+        if len(block.columns) > 1 or len(block) > _NOTE_LINES:
+            break
+    if best.columns and len(book.sheets) > 1:
+        others = ", ".join(f"'{other}'" for other in book.sheets if other != best.sheet)
+        request.note(f"read the sheet '{best.sheet}'. Set sheet for another: {others}.")
+    for message in said:
+        request.note(message)
+    return best
 
 
 def _read_area(book: Spreadsheet, named: NamedArea, options: ReadOptions, request: Request) -> Block:

@@ -66,11 +66,12 @@ def _columns(values: Sequence[Any], name: str, text_sort: str, depth: int) -> It
     if list in types:
         yield name, {Kind.LIST: _lists(values, text_sort, depth)}
         return
-    lanes = split_lanes(values, text_sort, types)
-    if lanes or (dict not in types and values):
-        yield name, lanes
-    if dict in types:
-        records = values if len(types) == 1 else [value if type(value) is dict else {} for value in values]
+    if dict not in types:
+        if values:
+            yield name, split_lanes(values, text_sort, types)
+    else:
+        # A plain value among records goes under the empty name, which is the column's own.
+        records = values if len(types) == 1 else list(map(_as_record, values))
         keys = dict.fromkeys(chain.from_iterable(records))
         if len(keys) > EXCEL_COLUMNS:
             raise ChainsheetError(
@@ -80,6 +81,10 @@ def _columns(values: Sequence[Any], name: str, text_sort: str, depth: int) -> It
         for key in keys:
             inner = list(map(dict.get, records, repeat(key)))
             yield from _columns(inner, f"{name}.{key}" if name and key else name or key, text_sort, depth + 1)
+
+
+def _as_record(value: Any) -> Any:
+    return value if type(value) is dict else {} if value is None else {"": value}
 
 
 def _lists(values: Sequence[Any], text_sort: str, depth: int) -> pl.Series:

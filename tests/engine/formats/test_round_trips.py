@@ -1,0 +1,81 @@
+"""What we write, we read back equal, types and all."""
+
+import tempfile
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+from chainsheet.engine.formats.writing import WriteOptions, write_rows
+from support.reading import read
+
+AWKWARD = ["007", "12", "1.5", "TRUE", "NA", "=1+1", "'=x", "-a", "@b", 'say "hi"', "a,b", "a;b", "two\nlines", " é東 ", "<&>"]
+TEXT = st.sampled_from(AWKWARD) | st.text("ab1 ,;\"'=\n\t|é", min_size=1, max_size=8).map(lambda text: f"{text}z")
+MOMENTS = st.datetimes(datetime(1901, 1, 1), datetime(2200, 1, 1)).map(lambda at: at.replace(microsecond=0, second=1))
+VALUES = {
+    pl.String(): TEXT,
+    pl.Int64(): st.integers(-(10**15) + 1, 10**15 - 1),
+    pl.Float64(): st.floats(-1e11, 1e11, allow_subnormal=False).filter(lambda n: abs(n) > 1e-200 and not n.is_integer()),
+    pl.Boolean(): st.booleans(),
+    pl.Date(): st.dates(date(1901, 1, 1), date(2200, 1, 1)),
+    pl.Datetime("us"): MOMENTS,
+    pl.Time(): MOMENTS.map(datetime.time),
+    pl.Duration("us"): st.integers(86_400, 10**8).map(lambda seconds: timedelta(seconds=seconds)),
+}
+NAMES = ["Unit price", "Größe", "a,b", 'q"', "=x", "x.y", "_x0041_", "*", "Net %"]
+
+
+@st.composite
+def tables(draw):
+    height = draw(st.integers(1, 6))
+    columns = [pl.Series("Key", range(height))]
+    for name in draw(st.lists(st.sampled_from(NAMES), min_size=1, max_size=5, unique=True)):
+        dtype = draw(st.sampled_from(list(VALUES)))
+        others = draw(st.lists(st.none() | VALUES[dtype], min_size=height - 1, max_size=height - 1))
+        columns.append(pl.Series(name, draw(st.permutations([draw(VALUES[dtype]), *others])), dtype))
+    return pl.DataFrame(columns)
+
+
+def written(rows, name, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        write_rows(rows.lazy(), Path(folder, name), WriteOptions(**options))
+        return Path(folder, name).read_bytes()
+
+
+@pytest.mark.parametrize("ending", ["csv", "csv.gz", "xlsx", "json", "jsonl", "xml", "parquet"])
+@settings(max_examples=30)
+@given(rows=tables())
+def test_every_format(ending, rows):
+    assert_frame_equal(read(written(rows, f"out.{ending}")).frame, rows, check_exact=True)
+
+
+@pytest.mark.parametrize("options", [{"locale": "de-DE"}, {"separator": "tab", "locale": "en-GB"}, {"for_excel": False}])
+@settings(max_examples=20)
+@given(rows=tables())
+def test_other_kinds_of_csv(options, rows):
+    content = written(rows, "out.csv", **options)
+    assert_frame_equal(read(content, locale=options.get("locale")).frame, rows, check_exact=True)
+
+
+@pytest.mark.parametrize("ending", ["json", "jsonl", "parquet"])
+def test_lists_and_short_durations(ending):
+    rows = pl.DataFrame({"a": [[{"b": 1}], [], None], "t": [timedelta(seconds=1.5), timedelta(0), timedelta(days=-2)]})
+    assert_frame_equal(read(written(rows, f"out.{ending}")).frame, rows)
+
+
+def test_a_csv_for_excel_runs_no_formula_and_one_for_programs_is_plain():
+    rows = pl.DataFrame({"Text": ["=1+1", "+44 20", "-5", "é"], "N": [-1, 2, 3, 4]})
+    assert written(rows, "out.csv").decode() == "\ufeffText,N\r\n'=1+1,-1\r\n'+44 20,2\r\n-5,3\r\né,4\r\n"
+    assert written(rows, "out.csv", for_excel=False).decode() == "Text,N\n=1+1,-1\n+44 20,2\n-5,3\né,4\n"
+
+
+def test_decimals_keep_their_digits():
+    rows = pl.DataFrame({"x": [Decimal("12345678901234567.50")]})
+    for ending in ("csv", "json", "xml", "parquet"):
+        assert_frame_equal(read(written(rows, f"out.{ending}"), declared={"x": "decimal 2"}).frame, rows)
+    assert written(rows, "out.jsonl") == b'{"x":12345678901234567.50}\n'
