@@ -99,7 +99,7 @@ def decoration_leaves_values_alone(book: Book, sheet: str) -> tuple[object, obje
             c.OutlineRows(sheet, {2: 1}),
             c.FreezeRows(sheet, 1),
             c.SetFilter(sheet, area),
-            c.PlacePicture(sheet, "Square", draw_swatch("DDEEFF"), 5, 1),
+            c.PlacePicture(sheet, "Square", draw_swatch("DDEEFF"), 1, 6),
         ]
     )
     return _values(book, sheet), [["a"], [1]]

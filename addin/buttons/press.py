@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...engine.commands.editing import find_chain, selected_steps
+from ...engine.commands.editing.snapshot import is_chain_sheet
 from ...engine.model.book import Book
 from ...engine.model.cells import Area, CellRef
 from ...engine.model.chain import Chain, Step
 from ...engine.model.names import find, suggest
 from ...engine.model.problems import Refused
-from ...engine.sheets.reading import is_chain_sheet
 from .progress import Progress
 from .request import Click
 from .screen import Screen

@@ -30,6 +30,9 @@ class Progress(Monitor):
     def run_started(self, run: RunReport) -> None:
         self._run = run
 
+    def waiting(self, reason: str) -> None:
+        self._doing = reason
+
     def step_started(self, step: StepReport) -> None:
         self._doing, self._rows = f"{step.chain}, {step.step}", 0
         self._note(step.cell, Status.IN_PROGRESS)
@@ -72,8 +75,8 @@ class Progress(Monitor):
             return
 
         def statuses() -> dict[int, str]:
-            # Once a run has ended it writes the column itself, and must have the last word.
-            if self._run and self._run.status is not Status.IN_PROGRESS:
+            # A run that has ended writes the column itself, and a dry run leaves it alone.
+            if not self._run or self._run.dry_run or self._run.status is not Status.IN_PROGRESS:
                 return {}
             with self._lock:
                 self._unshown.discard(chain.sheet)

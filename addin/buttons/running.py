@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
+from ...engine.commands.editing.snapshot import is_chain_sheet
 from ...engine.commands.options import Options
 from ...engine.commands.preview import preview
 from ...engine.commands.run import run
-from ...engine.commands.validate import validate
+from ...engine.commands.validate import needs_of, validate
 from ...engine.model.chain import PARAMETERS_SHEET, PREVIEW_SHEET, PROBLEMS_SHEET, TESTS_SHEET, Step
 from ...engine.model.links import ERROR_EXIT, Link, parse_links
 from ...engine.model.names import find, fold, plural, unbracket
 from ...engine.model.problems import Problem, Severity
 from ...engine.model.report import RunReport, Status
 from ...engine.services.approval import Approvals
-from ...engine.sheets.reading import is_chain_sheet, read_definitions
+from ...engine.sheets.reading import read_definitions
 from .approving import ask_approval
 from .press import Press
 from .screen import sentence
@@ -23,6 +24,8 @@ _EXIT_CODES = {Status.FAILED: 1, Status.CANCELLED: 130}
 
 def validate_chain(press: Press) -> int:
     validation = validate(press.book, press.chain_name, options=_options(press), save=True)
+    if validation.needs and ask_approval(press, needs_of(press.book, press.chain_name, _options(press))):
+        validation = validate(press.book, press.chain_name, options=_options(press), save=True)
     show_problems(press, validation.problems)
     return 0 if validation.ok else 2
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import groupby
 
 from ...engine.actions.registry import find_action
-from ...engine.commands import editing
+from ...engine.commands import comfort, editing
 from ...engine.commands.editing import Edit, Edited, SettingText
 from ...engine.model.cells import Area, CellRef
 from ...engine.model.chain import Header
@@ -81,7 +81,7 @@ def clear_chain(press: Press) -> None:
 
 
 def tidy(press: Press) -> None:
-    _apply(press, editing.TidyChains(press.chain_name))
+    _show(press, comfort.tidy(press.book, press.chain_name))
 
 
 def undo(press: Press) -> None:
@@ -101,7 +101,8 @@ def _apply(press: Press, edit: Edit) -> None:
 
 
 def _show(press: Press, edited: Edited) -> None:
-    if edited.cell:
+    # Several steps stay selected, so that the next click finds them again.
+    if edited.cell and len(edited.steps) < 2:
         press.go_to(edited.cell)
     elif edited.sheet:
         runs = [[row for _, row in run] for _, run in groupby(enumerate(edited.rows), lambda at: at[1] - at[0])]

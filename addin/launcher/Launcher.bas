@@ -58,13 +58,14 @@ Private Sub Launch(ByVal button As String)
         MsgBox "Open a workbook first. If it is in Protected View, click Enable Editing.", vbInformation, PRODUCT
         Exit Sub
     End If
-    request = button & "." & ToHex(ActiveWorkbook.FullName) & "." & ToHex(ActiveSheet.Name) & "." & SelectedCells()
+    request = button & "." & ToHex(ActiveWorkbook.FullName) & "." & ToHex(ActiveSheet.Name) & "." & _
+        SelectedCells() & "." & ExcelWindow()
     On Error GoTo Failed
     Application.StatusBar = "Chainsheet: starting. If nothing happens, run 'chainsheet doctor'."
-#If Mac Then
-    If AppleScriptTask("chainsheet.applescript", "startClick", request & ".0") <> "started" Then Err.Raise 53
+#If Mac = False Then
+    Shell """" & FromHex(INTERPRETER) & """ -P -m chainsheet click " & request, vbNormalFocus
 #Else
-    Shell """" & FromHex(INTERPRETER) & """ -P -m chainsheet click " & request & "." & CStr(Application.Hwnd), vbNormalFocus
+    If AppleScriptTask("chainsheet.applescript", "startClick", request) <> "started" Then Err.Raise 53
 #End If
     Exit Sub
 Failed:
@@ -92,6 +93,15 @@ Private Function SelectedCells() As String
     Next area
 NoCells:
     SelectedCells = Mid(addresses, 2)
+End Function
+
+' Tells this Excel from any other that is running. Only Windows has window handles.
+Private Function ExcelWindow() As String
+    Dim host As Object
+    Set host = Application
+    ExcelWindow = "0"
+    On Error Resume Next
+    ExcelWindow = CStr(host.Hwnd)
 End Function
 
 Private Function ToHex(ByVal plain As String) As String

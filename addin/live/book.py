@@ -10,6 +10,7 @@ from unicodedata import normalize
 
 from ...engine.model.book import NamedArea, Saved
 from ...engine.model.cells import Area, Grid
+from ...engine.model.chain import PRODUCT_SHEETS
 from ...engine.model.changes import Change, WriteTable
 from ...engine.model.problems import ChainsheetError
 from .changing import make_change
@@ -67,10 +68,12 @@ class LiveBook:
         return self.with_workbook(lambda workbook: read_grid(workbook, sheet, area))
 
     def data_file(self, sheet: str) -> Path:
-        """One copy serves until this Book changes the workbook, so a run reads one state of it."""
+        """One copy serves until this Book changes a sheet of the user's, so a run reads one state of it."""
 
         def copy(workbook: Workbook) -> Path:
             name = workbook.sheet_name(sheet)
+            if name in PRODUCT_SHEETS:
+                self._copies = {}
             if known := self._copies.get(None) or self._copies.get(name):
                 return known
             workbook.recalculate()
@@ -89,7 +92,8 @@ class LiveBook:
         def apply(workbook: Workbook) -> list[str]:
             with workbook.held_still():
                 rehearse(workbook, changes)
-                self._copies = {}
+                if any(change.sheet not in PRODUCT_SHEETS for change in changes):
+                    self._copies = {}
                 _make_all(workbook, changes)
             return workbook.notes
 
@@ -97,7 +101,13 @@ class LiveBook:
         return Saved(self.path, " ".join(filter(None, [*notes, self._note])))
 
     def with_app(self, work: Callable[[Any], T], patience: float | None = None) -> T:
-        return self.with_workbook(lambda workbook: work(workbook.app), patience)
+        """It works even if the workbook has been closed, and asks nothing of a lone Excel to find it."""
+
+        def call(xlwings: Any) -> T:
+            apps = native.apps(xlwings, self._window)
+            return work(apps[0] if len(apps) == 1 else self._attach(xlwings).app)
+
+        return on_excel_thread(call, patience)
 
     def with_workbook(self, work: Callable[[Workbook], T], patience: float | None = None) -> T:
         return on_excel_thread(lambda xlwings: work(self._attach(xlwings)), patience)

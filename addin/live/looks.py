@@ -15,6 +15,7 @@ from ...engine.xlsx.references import copied
 from ...engine.xlsx.rules import fitted_tip
 from .native import native
 from .workbook import OWN_NAME, Workbook
+from .writing import AS_TEXT
 
 _MARK = '="Chainsheet found a problem"<>""'
 """A highlight that always holds. It lies over the cell's own look, and has no word that Excel would translate."""
@@ -72,9 +73,9 @@ def set_links(workbook: Workbook, change: c.SetLinks) -> None:
             continue
         was_empty = cell.raw_value in (None, "")
         native.add_link(cell, str(target))
-        # Excel writes a link's target into an empty cell.
+        # Excel writes a link's target into an empty cell, and drops the link if the cell is emptied.
         if was_empty:
-            cell.raw_value = ""
+            cell.raw_value = AS_TEXT
 
 
 def set_validation(workbook: Workbook, change: c.SetValidation) -> None:

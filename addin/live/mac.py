@@ -198,7 +198,7 @@ def add_validation(cells: Any, source: str | None, title: str, tip: str) -> None
 
 
 def highlighted_address(rule: Any) -> str:
-    return str(rule.api.applies_to.get_address())
+    return str(rule.impl.xl.applies_to.get_address())
 
 
 def set_outline(lines: Any, level: int) -> None:
@@ -217,6 +217,7 @@ def freeze_rows(book: Any, rows: int) -> None:
     window = book.api.windows[1]
     columns = window.split_column.get() if window.freeze_panes.get() else 0
     window.freeze_panes.set(False)
+    window.split.set(False)
     window.scroll_row.set(1)
     window.scroll_column.set(1)
     window.split_column.set(columns)

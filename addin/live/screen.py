@@ -9,6 +9,7 @@ from ...engine.model.chain import Header
 from ...engine.model.changes import SetCells
 from ...engine.model.names import fold
 from ...engine.model.problems import ChainsheetError
+from ...engine.services.secrets import redact
 from .book import LiveBook
 from .faults import ExcelBusy
 from .looks import address, mark_problems
@@ -29,7 +30,7 @@ class StatusBar:
 
     def show(self, book: LiveBook, text: str | None) -> None:
         self.keep()
-        shown = f"{_TITLE}: {text}"[:_LONGEST_TEXT] if text else False
+        shown = f"{_TITLE}: {redact(text)}"[:_LONGEST_TEXT] if text else False
         try:
             book.with_app(lambda app: setattr(app, "status_bar", shown), patience=0)
         except ChainsheetError as error:
@@ -60,7 +61,7 @@ class ExcelScreen:
             STATUS_BAR.release_later(self._book)
 
     def tell(self, text: str, *, fault: bool = False) -> None:
-        self._book.with_app(lambda app: app.alert(text, _TITLE, "ok", "critical" if fault else "info"))
+        self._book.with_app(lambda app: app.alert(redact(text), _TITLE, "ok", "critical" if fault else "info"))
 
     def confirm(self, question: str) -> bool:
         return bool(self._book.with_app(lambda app: app.alert(question, _TITLE, "yes_no", "critical")) == "yes")
@@ -82,7 +83,8 @@ class ExcelScreen:
             self._book.with_workbook(select, patience=0)
 
     def mark(self, faulty: Sequence[CellRef], sheets: Sequence[str]) -> None:
-        self._book.with_workbook(lambda workbook: mark_problems(workbook, faulty, sheets))
+        with suppress(ExcelBusy):
+            self._book.with_workbook(lambda workbook: mark_problems(workbook, faulty, sheets), patience=0)
 
     def progress(self, heading: CellRef, statuses: Callable[[], Mapping[int, str]]) -> bool:
         """Fill rows of the Status column under `heading`, unless the sheet has been rearranged meanwhile."""

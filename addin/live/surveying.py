@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...engine.model.book import NamedArea
 from ...engine.model.cells import Area, CellRef
 from ...engine.model.problems import Refused
-from ...engine.xlsx.table_followers import Reshaping
+from ...engine.xlsx.table_followers import Reshaping, check_formulas
 from ...engine.xlsx.table_layout import Layout, OldColumn, OldTable, in_the_way
 from .native import native
 from .reading import filled_blocks, read_contents
@@ -44,10 +44,7 @@ def check_unused(workbook: Workbook, old: OldTable, layout: Layout) -> None:
     """A formula that reads a column would break, or read another one, if the column went."""
     if layout.dropped:
         formulas = list(_formulas(workbook))
-        for index in layout.dropped:
-            header = old.columns[index].header
-            if any(f"{header}]" in text and f"{old.place.name}[" in text for _, text in formulas):
-                raise Refused(f"the result has no column [{header}], which is still used by a formula.")
+        check_formulas(old, layout, [(f"a formula on '{sheet}'", text) for sheet, text in formulas])
         movement = Reshaping(old, layout).movement
         for sheet, text in formulas:
             movement.adjust(text, sheet == old.place.sheet)

@@ -187,7 +187,7 @@ def move_cells_left(cells: Any, before: Any) -> None:
 def add_last_sheet(book: Any, name: str) -> None:
     """xlwings would move the user's last sheet to make way, out of any range of sheets that ends on it."""
     tabs = book.api.Sheets
-    book.api.Worksheets.Add(Before=None, After=tabs(tabs.Count)).Name = name
+    book.api.Worksheets.Add(Before=None, After=tabs(tabs.Count), Count=1).Name = name
 
 
 def delete_table(table: Any) -> None:
@@ -246,7 +246,7 @@ def add_validation(cells: Any, source: str | None, title: str, tip: str) -> None
 
 
 def highlighted_address(rule: Any) -> str:
-    return str(rule.api.AppliesTo.Address)
+    return str(rule.impl.xl.AppliesTo.Address)
 
 
 def set_outline(lines: Any, level: int) -> None:
@@ -265,6 +265,7 @@ def freeze_rows(book: Any, rows: int) -> None:
     window = book.api.Windows(1)
     columns = window.SplitColumn if window.FreezePanes else 0
     window.FreezePanes = False
+    window.Split = False
     window.ScrollRow = window.ScrollColumn = 1
     window.SplitColumn = columns
     window.SplitRow = rows

@@ -1,12 +1,14 @@
 """The resident's web application: its own few routes, and the panel's."""
 
 from pathlib import Path
+from traceback import format_exception
 
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from ...engine.model.problems import ChainsheetError
+from ...engine.services.secrets import redact
 from .contact import Contact, log_file
 from .desk import Busy, Desk
 from .guard import guard, panel_page
@@ -39,12 +41,15 @@ def create_app(desk: Desk, contact: Contact) -> Flask:
 
     @app.errorhandler(ChainsheetError)
     def explain(error: ChainsheetError) -> ResponseReturnValue:
-        return {"error": str(error)}, 409 if isinstance(error, Busy) else 400
+        return {"error": redact(str(error))}, 409 if isinstance(error, Busy) else 400
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> ResponseReturnValue:
-        if error.code == 500:
-            return {"error": f"a fault in Chainsheet itself stopped this. Please report {log_file()}."}, 500
         return {"error": error.description}, error.code or 500
+
+    @app.errorhandler(Exception)
+    def apologise(error: Exception) -> ResponseReturnValue:
+        app.logger.error(redact("".join(format_exception(error))))
+        return {"error": f"a fault in Chainsheet itself stopped this. Please report it, with {log_file()}."}, 500
 
     return app

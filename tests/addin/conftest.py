@@ -7,3 +7,10 @@ def excel():
 
     with running_excel() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def interpreter(tmp_path_factory):
+    from support.launcher import recording_python
+
+    return recording_python(tmp_path_factory.mktemp("interpreter"))

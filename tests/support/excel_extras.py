@@ -3,18 +3,21 @@
 # ruff: noqa: N802, N803
 
 from pathlib import Path
+from unittest.mock import patch
 
 from pyopenvba._a1 import Area as Block
 from pyopenvba.apps.excel import _clipboard, _io
 from pyopenvba.apps.excel._model import Application, Range, Workbook, Worksheet
 from pyopenvba.apps.excel._shapes import Shapes
 from pyopenvba.apps.excel._tables import ListObject
+from pyopenvba.apps.excel._validation import Validation
 from pyopenvba.interpreter._objects import MemberSpec, VBACollection, VBAObject, member, method
 from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, error
 
 from chainsheet.engine.model.cells import Area
 
 WINDOW = 66_012
+_LINKS = b'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships" '
 _SHIFT_RIGHT = -4161
 
 
@@ -120,6 +123,12 @@ def outline(sheet):
 
 def save_copy(workbook, path):
     saved = workbook.saved
+    # pyopenvba takes it that the root declares this prefix, as Excel's own files do.
+    if (
+        workbook.package
+        and b"xmlns:r=" not in (xml := workbook.package.read("xl/workbook.xml")).partition(b"<sheets")[0]
+    ):
+        workbook.package.write("xl/workbook.xml", xml.replace(b"<workbook ", b"<workbook " + _LINKS, 1))
     _io.save_workbook(workbook, Path(path))
     workbook.saved = saved
 
@@ -134,7 +143,7 @@ def _method(kind, name, function, *parameters):
 
 def _add_picture(shapes, path, linked, saved, left, top, width, height):
     assert Path(path).read_bytes().startswith(b"\x89PNG")
-    return Bag(DrawingObject=Listed(pictures(shapes.sheet), Name="Picture", Left=left, Top=top))
+    return Bag(DrawingObject=Listed(pictures(shapes.sheet), Name="Picture", Parent=shapes.sheet, Left=left, Top=top))
 
 
 def _after(kind, name, then):
@@ -171,6 +180,18 @@ def _insert(own, cells, shift, origin):
     table.columns.insert(target.left - table.area.left, table.columns.pop(source - table.area.left))
     table.changed = True
     return EMPTY
+
+
+def _add_validation(own, validation, *given):
+    """pyopenvba looks for an earlier rule cell by cell, which takes a minute on a whole column."""
+    area = validation.target.first
+    corners = [
+        (max(area.top, old.top), max(area.left, old.left))
+        for rule in validation.sheet.validations
+        for old in rule.areas
+    ]
+    with patch.object(Range, "positions", lambda cells: [corner for corner in corners if area.contains(*corner)]):
+        return own(validation, *given)
 
 
 def _cut(own, cells, destination):
@@ -220,6 +241,9 @@ _property(
     lambda cells, level: outline(cells.sheet).update({cells.vba_get("Address"): level}),
 )
 _method(Range, "ClearOutline", lambda cells: outline(cells.sheet).clear())
+Workbook._vba_members["saveas"].parameters = ("Filename", "FileFormat")
+_after(Workbook, "SaveAs", lambda own, book, path, kind: own(book, path))
 _after(Range, "Clear", _clear)
 _after(Range, "Insert", _insert)
+_after(Validation, "Add", _add_validation)
 _after(Range, "Cut", _cut)
