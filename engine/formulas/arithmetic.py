@@ -125,8 +125,8 @@ def _with_times(table: Table, sign: str, left: Value, right: Value) -> Value:
         return Value(count.cast(DURATION), DURATION, (*failures, Failure.of(outside, Error.NUM, message)))
     outside = ~count.is_between(serials.FIRST_DAY * serials.DAY, (serials.LAST_DAY + 1) * serials.DAY, "left")
     dtype = DATE if in_days else DATETIME
-    moment = serials.from_microseconds(pl.when(~outside).then(count), dtype)
-    return Value(moment, dtype, (*failures, Failure.of(outside, Error.NUM, "the date is outside the calendar")))
+    answer = serials.from_microseconds(pl.when(~outside).then(count), dtype)
+    return Value(answer, dtype, (*failures, Failure.of(outside, Error.NUM, "the date is outside the calendar")))
 
 
 def _microseconds(value: Value) -> pl.Expr:

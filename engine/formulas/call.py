@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from .coercion import filled, sentence, to_boolean, to_moment, to_number, to_num
 from .ranges import Argument, Block, Range, Spread
 from .syntax import Application, Node
 from .table import Table
-from .value import DATE, NUMBER, WHOLE, Error, Failure, Value, constant, first_failure
+from .value import DATE, NUMBER, WHOLE, Error, Failure, Value, carried, constant
 
 Option = TypeVar("Option", int, float, str, bool)
 
@@ -130,10 +130,11 @@ class Call:
         value = self.take(convert(self.table, value))
         if value.constant is None:
             return default
-        chosen = type(default)(value.constant)  # type: ignore[call-overload]
+        found: Any = value.constant
+        chosen = type(default)(found)
         if choices and chosen not in choices:
             raise self.refuse(index, f"one of {', '.join(map(str, choices))}")
-        return chosen  # type: ignore[no-any-return]
+        return chosen
 
     # Many values
 
@@ -154,15 +155,16 @@ class Call:
         """Ranges whose rows go together, on one table."""
         if all(each.table is ranges[0].table for each in ranges):
             return list(ranges)
-        rules = self.table.rules
         if not any(each.own for each in ranges):
-            known = [each.table.collect(each.value.masked)[0] for each in ranges]
-            height = max(map(len, known))
-            open_ended = any(isinstance(each, Block) and each.open_ended for each in self.arguments)
-            if open_ended or rules.scope.checking or all(len(series) == height for series in known):
-                columns = {str(at): each.extend_constant(None, height - len(each)) for at, each in enumerate(known)}
-                table = Table(rules, pl.DataFrame(columns))
-                return [Range(table, Value(pl.col(name), each.dtype)) for name, each in columns.items()]
+            known = [each.collected() for each in ranges]
+            lenient = self.table.rules.scope.checking or any(
+                isinstance(each, Block) and each.open_ended for each in self.arguments
+            )
+            if lenient or len({len(rows) for rows, _ in known}) == 1:
+                height = max(len(rows) for rows, _ in known)
+                padded = (each.extend_constant(None, height - len(each)) for rows, _ in known for each in rows)
+                table = Table(self.table.rules, pl.DataFrame(list(padded)))
+                return [Range(table, value) for _, value in known]
         raise ChainsheetError(f"the columns of {self.name} have different rows. Take them all from one step.")
 
     def many(self, start: int = 0, stop: int | None = None) -> list[Value | Range | Block]:
@@ -185,11 +187,7 @@ class Call:
         if not value.failures:
             return values
         if not (values.own and self.own.blame(value.failures)):
-            failure = first_failure(value.failures)
-            where = table.stage(failure.where)
-            code, message = (
-                self.reduce(table, table.stage(pl.when(where).then(part)).first(ignore_nulls=True))
-                for part in (failure.code, failure.message)
+            self.failures += carried(
+                value.failures, lambda part: self.reduce(table, table.stage(part).first(ignore_nulls=True))
             )
-            self.failures.append(Failure(code.is_not_null(), code, message))
         return Range(table, replace(value, expr=table.stage(value.masked), failures=()))

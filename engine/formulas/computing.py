@@ -71,6 +71,9 @@ def finish(table: Table, value: Value, root: Node) -> tuple[pl.Expr, Failure | N
     expr, failure = value.expr, None
     if value.kind is Kind.TEXT and not isinstance(root, Column):
         expr = pl.when(expr.str.len_bytes() > 0).then(expr)
+    if value.kind is Kind.NUMBER:
+        # This turns -0 into 0.
+        expr = expr + 0.0
     if value.failures:
         failure = first_failure(value.failures)
         failure = replace(failure, where=table.stage(failure.where))

@@ -129,6 +129,10 @@ def tally(
     return [call.stage(count.fill_null(0)), *others]
 
 
+def _packed(columns: dict[str, pl.Expr]) -> pl.Expr:
+    return pl.struct(expr.alias(name) for name, expr in columns.items())
+
+
 def _asked(
     call: Call,
     table: Table,
@@ -148,7 +152,7 @@ def _asked(
             ).to_struct()
 
         dtype = pl.struct_with_fields({name: pl.dtype_of(columns[name]) for name in hows})
-        return call.stage(pl.struct(**columns, **probes).map_batches(within, dtype))
+        return call.stage(_packed(columns | probes).map_batches(within, dtype))
 
     known = pl.DataFrame(dict(zip(columns, table.collect(*columns.values()), strict=True))).filter("meets")
 
@@ -157,7 +161,7 @@ def _asked(
         return prepare(known, tests, hows)
 
     return call.stage(
-        pl.struct(**probes).map_batches(
+        _packed(probes).map_batches(
             lambda batch: prepared()(batch.struct.unnest()).to_struct(),
             pl.Struct({name: known.schema[name] for name in hows}),
             is_elementwise=len(known) <= _SMALL,

@@ -22,7 +22,7 @@ from .syntax import (
     Reference,
     StepColumn,
 )
-from .tokens import Token, fault_at, stray, tokenise
+from .tokens import Token, fault_at, refuse_decimal_commas, stray, tokenise
 from .value import DECIMAL_DIGITS
 
 _STRENGTH = dict.fromkeys(("=", "<>", "<", "<=", ">", ">="), 1) | {
@@ -34,6 +34,13 @@ _STRENGTH = dict.fromkeys(("=", "<>", "<", "<=", ">", ">="), 1) | {
     "^": 5,
 }
 _TRUTHS = {"true": True, "false": False}
+_INSTEAD = {
+    "UNIQUE": "COUNTDISTINCT, OCCURRENCE or the Distinct action",
+    "FILTER": "SUMIFS, XLOOKUP, IF inside an aggregate, or the Filter action",
+    "SORT": "SMALL, LARGE or the Sort action",
+    "OFFSET": "PREVIOUS or NEXT",
+    "SUBTOTAL": "SUM, COUNT or another aggregate",
+}
 # Operators and names from LET deepen the tree without any bracket.
 _DEEPEST_TREE = 2 * FORMULA_NESTING + 8
 
@@ -61,6 +68,7 @@ class Parser:
         self.volatile = False
 
     def read(self) -> Node:
+        refuse_decimal_commas(self._tokens[::-1])
         self._skip("=")
         if self._next.kind == "end":
             raise fault_at(self._next.position, "there is nothing to work out. Type a formula.")
@@ -198,6 +206,7 @@ class Parser:
         if function is None:
             close = nearest(name, declared())
             advice = f"Did you mean {close}?" if close else "See the manual's list of functions."
+            advice = f"Use {_INSTEAD[name]}." if name in _INSTEAD else advice
             raise fault_at(token.position, f"there is no function {name}. {advice}")
         self.volatile |= function.volatile
         outer = dict(self._bound)

@@ -7,10 +7,11 @@ from datetime import date, datetime, time, timedelta
 import polars as pl
 
 from ..model.cells import ErrorValue
+from ..values.hidden import scratch_name
 from ..values.kinds import Kind
 from .coercion import alike
 from .table import Table
-from .value import BLANK, Value, constant, normalised
+from .value import BLANK, Value, carried, constant, normalised
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,17 @@ class Range:
             wanted = {Kind.TEXT: str, Kind.BOOLEAN: bool}.get(like.kind, float)
             items = [item if _sort(item) is wanted else None for item in items]
         return cls.of(near, _series_of(near, items))
+
+    def collected(self) -> tuple[pl.DataFrame, Value]:
+        """Known rows worked out, under new names, and the value as it stands on those."""
+        columns: list[pl.Series] = []
+
+        def carry(expr: pl.Expr) -> pl.Expr:
+            columns.append(self.table.collect(expr)[0].alias(scratch_name()))
+            return pl.col(columns[-1].name)
+
+        value = Value(carry(self.value.expr), self.value.dtype, carried(self.value.failures, carry))
+        return pl.DataFrame(columns), value
 
     @property
     def own(self) -> bool:

@@ -17,7 +17,7 @@ from .formula import Formula
 from .scope import Scope
 from .syntax import Application, Node, Reach
 from .table import Rules, Table
-from .value import Failure, Value, first_failure, normalised
+from .value import Failure, Value, carried, first_failure, normalised
 
 Reject = Callable[[pl.LazyFrame, Sequence[Fault]], pl.LazyFrame]
 
@@ -61,7 +61,9 @@ class GroupCompiler(Compiler):
         """A search of the group's rows for a value of the group, as in XLOOKUP(MAX([Day]), [Day], [Price]),
         is done on the rows, which all get the same answer.
         """
-        function, searched, given = node.function, [], []
+        function = node.function
+        searched: list[Node] = []
+        given: list[Node] = []
         for index, argument in enumerate(node.arguments):
             (searched if function.parameter(index) in function.ranges else given).append(argument)
         own = place.table is self.groups and function.relates and any(each.reach.columns for each in searched)
@@ -76,12 +78,11 @@ class GroupCompiler(Compiler):
                     f"{function.name} cannot search for the result [{name}]. Repeat its formula here."
                 )
         value = super().apply(node, replace(place, table=self.rows))
-        grouping, failures = _Grouping(self, caught=True), []
-        if value.failures:
-            failure = first_failure(value.failures)
-            code, message = (grouping.reduce(self.rows.stage(part).first()) for part in (failure.code, failure.message))
-            failures.append(Failure(code.is_not_null(), code, message))
-        return Value(grouping.reduce(self.rows.stage(value.expr).first()), value.dtype, tuple(failures))
+
+        def first(expr: pl.Expr) -> pl.Expr:
+            return self.reducer(place).reduce(self.rows.stage(expr).first())
+
+        return Value(first(value.expr), value.dtype, carried(value.failures, first))
 
     def reducer(self, place: Place) -> Reducer:
         return _Grouping(self, place.caught) if place.table is self.groups else super().reducer(place)

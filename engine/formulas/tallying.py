@@ -54,7 +54,7 @@ def prepare(table: pl.DataFrame, tests: Sequence[Test], measures: Mapping[str, H
     if adds_up and [sign[0] for sign in signs] == ["<", ">"] and others[0].key == others[1].key:
         upper, lower = sorted(others, key=lambda test: test.sign)
         below = replace(lower, sign=_OPPOSITE[lower.sign])
-        between = partial(_less, *(prepare(table, [*same, edge], measures) for edge in (upper, below)))
+        between = partial(_less, prepare(table, [*same, upper], measures), prepare(table, [*same, below], measures))
         return lambda asking: between(asking).select(pl.when(asking[lower.probe].is_not_null()).then(pl.all()))
     table = table.drop_nulls([test.key for test in tests if test.sign not in ("with", "<>", "unlike")])
     keys = list(dict.fromkeys(test.key for test in tests))
@@ -92,11 +92,13 @@ def _equal(totals: pl.DataFrame, same: Sequence[Test], names: Sequence[str], ask
 def _ordered(totals: pl.DataFrame, same: Sequence[Test], test: Test, measures: Mapping[str, How]) -> Tally:
     """Running totals in the key's order, from which each asking row takes the nearest."""
     downward = test.sign[0] == ">"
-    groups = totals.select(_ROW_OF_GROUP, *dict.fromkeys(each.key for each in same)) if same else None
-    if groups is not None:
+    groups = totals.select(*dict.fromkeys(each.key for each in same), group=pl.int_range(pl.len()))
+    if same:
+        # An as-of join takes no blank keys, so the groups go by number.
         groups = groups.unique([each.key for each in same])
-        numbered = [replace(each, probe=each.key) for each in same]
-        totals = totals.with_columns(_equal(groups, numbered, ["group"], totals))
+        totals = totals.with_columns(
+            _equal(groups, [replace(each, probe=each.key) for each in same], ["group"], totals)
+        )
     running = []
     for name, how in measures.items():
         so_far = getattr(pl.col(name), f"cum_{how}")().forward_fill()
@@ -104,7 +106,7 @@ def _ordered(totals: pl.DataFrame, same: Sequence[Test], test: Test, measures: M
     totals = totals.sort(test.key, descending=downward).with_columns(running).sort(test.key)
 
     def tally(asking: pl.DataFrame) -> pl.DataFrame:
-        if groups is not None:
+        if same:
             asking = asking.with_columns(_equal(groups, same, ["group"], asking))
         found = (
             asking.with_row_index(_ROW)
@@ -122,9 +124,6 @@ def _ordered(totals: pl.DataFrame, same: Sequence[Test], test: Test, measures: M
         return found.sort(_ROW).select(list(measures))
 
     return tally
-
-
-_ROW_OF_GROUP = pl.int_range(pl.len()).alias("group")
 
 
 def _pairs(

@@ -71,6 +71,20 @@ def tokenise(text: str, *, references: bool = False) -> Iterator[Token]:
     yield Token("end", "", len(text) + 1)
 
 
+def refuse_decimal_commas(tokens: list[Token]) -> None:
+    """Whoever types `;` between arguments means one number by 0,5, which would be read here as two."""
+    in_array, outside = False, []
+    for token in tokens:
+        in_array = token.text == "{" if token.kind == "mark" and token.text in "{}" else in_array
+        outside += [] if in_array else [token]
+    if not any(token.kind == "mark" and token.text == ";" for token in outside):
+        return
+    for whole, comma, rest in zip(outside, outside[1:], outside[2:], strict=False):
+        touching = rest.position == whole.position + len(whole.text) + 1
+        if whole.kind == rest.kind == "number" and comma.text == "," and touching:
+            raise fault_at(comma.position, f"a number needs a decimal point. Type {whole.text}.{rest.text}.")
+
+
 def _token(match: re.Match[str]) -> Token:
     kind, position = match.lastgroup or "", match.start() + 1
     text = match[kind]

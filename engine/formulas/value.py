@@ -1,6 +1,6 @@
 """What a formula compiles to: an expression, its type, and the ways in which it can fail."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
@@ -60,6 +60,15 @@ def first_failure(failures: Sequence[Failure]) -> Failure:
         pl.coalesce(pl.when(failure.where).then(failure.code) for failure in failures),
         pl.coalesce(pl.when(failure.where).then(failure.message) for failure in failures),
     )
+
+
+def carried(failures: Sequence[Failure], carry: Callable[[pl.Expr], pl.Expr]) -> tuple[Failure, ...]:
+    """The failures taken to other rows. `carry` gets their code or message, blank where there is none."""
+    if not failures:
+        return ()
+    failure = first_failure(failures)
+    code = carry(failure.code)
+    return (Failure(code.is_not_null(), code, carry(failure.message)),)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -13,7 +13,7 @@ from .codes import Section, Token
 
 _SECOND = 1_000_000
 _UNITS = {"h": 3600 * _SECOND, "m": 60 * _SECOND, "s": _SECOND}
-_PARTS = {
+_PARTS: dict[str, tuple[str, ...]] = {
     "y": ("%y", "%y", "%Y"),
     "m": ("%-m", "%m", "%b", "%B"),
     "d": ("%-d", "%d", "%a", "%A"),

@@ -19,6 +19,7 @@ from .numbers import Render, around, number_layout
 from .plain import as_text, general_number, in_batches
 
 _TESTS = {"=": operator.eq, "<>": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_USUAL_CONDITIONS: list[list[tuple[str, float] | None]] = [[None], [(">=", 0), None], [(">", 0), ("<", 0), None]]
 _GENERAL = (Token("general", "General"),)
 # Formats that Excel swaps for the machine's own date or time format, which is never used here.
 _OF_THE_MACHINE = re.compile(r"mm-dd-yy|m/d/yy h:mm|\[\$-(F[48]00|x-sys\w+)\].*", re.IGNORECASE)
@@ -103,7 +104,7 @@ def format_of(code: str) -> Format:
     numeric = bool(sections)
     if not sections or (len(sections) == 1 and sections[0].condition):
         sections.append(Section(code, _GENERAL))
-    usual = {1: [None], 2: [(">=", 0.0), None], 3: [(">", 0.0), ("<", 0.0), None]}[len(sections)]
+    usual = _USUAL_CONDITIONS[len(sections) - 1]
     conditions = [section.condition or default for section, default in zip(sections, usual, strict=True)]
     choices = []
     for place, (section, condition) in enumerate(zip(sections, conditions, strict=True)):

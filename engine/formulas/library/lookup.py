@@ -8,7 +8,7 @@ from ..conditions import condition, tally, typed_wildcards
 from ..pooling import pick
 from ..ranges import Block, Range
 from ..registry import Category
-from ..value import BOOLEAN, WHOLE, Error, Failure, Value, constant, error, first_failure, normalised
+from ..value import BOOLEAN, WHOLE, Error, Value, carried, constant, error, normalised
 from .logic import choose, failing
 
 function = Category("Lookup")
@@ -21,7 +21,7 @@ def _place(call: Call, among: Range, sign: str, *, last: bool, wild: bool = Fals
     """Counted from 0, or blank: the first or last of the rows that are nearest to the first argument."""
     table, wanted = among.table, call.value(0)
     test = condition(call, among, sign, wanted, wild=wild)
-    place = table.within_groups(pl.int_range(pl.len(), dtype=WHOLE))
+    place = table.within_groups(pl.int_range(pl.len()))
     if sign != "=":
         if table.rules.cell and call.name[0] != "X":
             _require_order(call, table.select(test.key.drop_nulls()), descending=sign == ">=")
@@ -44,12 +44,11 @@ def _at(call: Call, values: Range | Block, place: Value) -> Value:
         return constant(items[place.constant] if place.constant in range(len(items)) else None)  # type: ignore[call-overload]
     values = Range.of_items(call.table, values.items) if isinstance(values, Block) else values
     table, value = values.table, values.value
-    failures = []
-    if value.failures:
-        failure = first_failure(value.failures)
-        code, message = (pick(call, table, table.stage(part), place.expr) for part in (failure.code, failure.message))
-        failures.append(Failure(code.is_not_null(), code, message))
-    return Value(pick(call, table, table.stage(value.expr), place.expr), value.dtype, tuple(failures))
+
+    def taken(expr: pl.Expr) -> pl.Expr:
+        return pick(call, table, table.stage(expr), place.expr)
+
+    return Value(taken(value.expr), value.dtype, carried(value.failures, taken))
 
 
 def _found(call: Call, place: Value, value: Value, otherwise: Value | None = None) -> Value:

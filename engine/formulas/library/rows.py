@@ -14,7 +14,7 @@ from ..conditions import condition, sort_key, tally
 from ..pooling import numbers_or_times
 from ..ranges import Range
 from ..registry import Category
-from ..value import BOOLEAN, NUMBER, WHOLE, Error, Failure, Value, first_failure
+from ..value import BOOLEAN, NUMBER, WHOLE, Error, Value, carried
 from .logic import choose
 from .totals import addable, addends, mean_from, total_from
 
@@ -31,7 +31,7 @@ def _row_count(call: Call, least: int) -> int:
 
 @across_rows("ROW()", "This row's number, from 1.", "ROW()", "1 | 2 | 3 | 4")
 def row(call: Call) -> Value:
-    return Value(call.table.within_groups(pl.int_range(1, pl.len() + 1, dtype=WHOLE)), WHOLE)
+    return Value(call.table.within_groups(pl.int_range(pl.len()) + 1), WHOLE)
 
 
 @across_rows(
@@ -43,7 +43,7 @@ def row(call: Call) -> Value:
 def occurrence(call: Call) -> Value:
     keys = [call.stage(call.value(index).expr) for index in range(len(call))]
     keys = list({key.meta.output_name(): key for key in [*keys, *map(column, call.table.by)]}.values())
-    return Value(pl.int_range(1, pl.len() + 1, dtype=WHOLE).over(keys), WHOLE)
+    return Value(pl.int_range(pl.len()).over(keys) + 1, WHOLE)
 
 
 def _neighbour(call: Call, direction: int) -> Value:
@@ -52,11 +52,7 @@ def _neighbour(call: Call, direction: int) -> Value:
     def moved(expr: pl.Expr) -> pl.Expr:
         return table.within_groups(table.stage(expr).shift(steps))
 
-    failures = []
-    if value.failures:
-        failure = first_failure(value.failures)
-        failures.append(Failure(moved(failure.where), moved(failure.code), moved(failure.message)))
-    other = Value(moved(value.expr), value.dtype, tuple(failures), integral=value.integral)
+    other = Value(moved(value.expr), value.dtype, carried(value.failures, moved), integral=value.integral)
     return choose(call, [(Value(moved(pl.lit(True)), BOOLEAN), other)], call.raw(2)) if call.given(2) else other
 
 

@@ -56,6 +56,7 @@ def by_shop(text, **more):
         ("IFERROR(SUM(12 / [Qty]), -1)", [11, -1, 12]),
         ("RUNNINGTOTAL(SUM([Qty]))", [12, 12, 13]),
         ('UPPER([Shop]) & "."', ["YORK.", "HULL.", "."]),
+        ('TEXTJOIN("+", TRUE, IF(OCCURRENCE([Qty] > 3) = 1, [Qty]))', ["4+2", "0", "1"]),
         ("1", [1, 1, 1]),
     ],
 )
@@ -160,6 +161,7 @@ def test_within_groups(text, expected):
         ('SUM(COUNTIF(Staff[Name], {"ann", "B*"}))', [2] * 4),
         ("SUMPRODUCT(--(Staff[Id] > Least[Id]))", [1] * 4),
         ("MEDIAN(Staff[Id], Least[Id], 100)", [8] * 4),
+        ("SUMPRODUCT({1, 2, 3, 4}, 1 / (Staff[Id] - 7))", ["#DIV/0!"] * 4),
         ("Least[Id] + 1", [9] * 4),
     ],
 )

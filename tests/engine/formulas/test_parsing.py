@@ -102,6 +102,8 @@ def test_awkward_column_names(text, name):
         ("${Period}", 1, "bare name"),
         ("LET(1, 2, 3)", 5, "needs a name"),
         ("{1, 2; 3}", 1, "differ in length"),
+        ("IF([a]; 0,5)", 10, "Type 0.5"),
+        ("COUNTA(UNIQUE([a]))", 8, "Use COUNTDISTINCT"),
         ("1E999", 1, "too large"),
     ],
 )

@@ -125,6 +125,10 @@ def test_whole_constants_grow_into_decimals():
     assert answer("4611686018427387904 * 4") == 2**64
 
 
+def test_there_is_no_negative_zero():
+    assert str(answers("-[a]", {"a": [0.0]})) == "[0.0]"
+
+
 def test_division_by_a_constant_is_exact():
     assert answers("[a] / 100", {"a": range(1000)}) == [number / 100 for number in range(1000)]
 
