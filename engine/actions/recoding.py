@@ -137,9 +137,10 @@ class Bin(Action):
         limits = edges.select(key.right_value).to_series()
         if limits.has_nulls() or not limits.is_sorted() or limits.n_unique() < limits.len():
             raise ChainsheetError("each edge must be higher than the one before. Put them in order.", setting="edges")
-        passed = key.left_value.ge if self.edge_goes == "above" else key.left_value.gt
-        place = pl.sum_horizontal((passed(limit).cast(pl.UInt16) for limit in limits), ignore_nulls=False)
-        return place.replace_strict(range(len(labels)), labels, default=None, return_dtype=pl.String)
+        side: Literal["left", "right"] = "right" if self.edge_goes == "above" else "left"
+        place = key.left_value.map_batches(partial(limits.search_sorted, side=side), pl.UInt32, is_elementwise=True)
+        band = place.map_batches(pl.Series(labels).gather, pl.String, is_elementwise=True)
+        return pl.when(key.left_value.is_not_null()).then(band)
 
     def _plain_labels(self, edges: list[str]) -> list[str]:
         first, middle, last = (

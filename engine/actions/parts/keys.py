@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ...formulas.precision import significant
 from ...model.limits import EXCEL_DIGITS
 from ...model.names import find, unbracket
 from ...model.problems import ChainsheetError
@@ -43,8 +44,9 @@ def single_spaced(text: pl.Expr) -> pl.Expr:
 def at_excel_digits(number: pl.Expr) -> pl.Expr:
     """So that 0.1 + 0.2 is 0.3. Numbers too long to have a fraction keep every digit."""
     number = number.cast(pl.Float64)
-    short = number.abs() < 10.0**EXCEL_DIGITS
-    return pl.when(short).then(number.round_sig_figs(EXCEL_DIGITS)).otherwise(number)
+    size = number.abs()
+    # Rounding is slow, and most amounts plainly need none.
+    return significant(number, (size < 10.0**EXCEL_DIGITS) & ((size >= 1e9) | (number.round(6) != number)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -53,9 +53,16 @@ def one_to_one(
 
 def _in_turn(ours: pl.DataFrame, theirs: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """The first left row with a key gets the first right row with it, the second the second, and so on."""
-    turn = pl.int_range(pl.len()).over(names).alias("turn")
-    pairs = ours.with_columns(turn).join(theirs.with_columns(turn), on=[*names, "turn"], maintain_order="left")
+    pairs = _with_turns(ours, names).join(_with_turns(theirs, names), on=[*names, "turn"], maintain_order="left")
     return pairs.select(LEFT, RIGHT)
+
+
+def _with_turns(table: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    # Counting within groups is slow when there are many, so only the repeats are counted.
+    repeats = table.select(~pl.struct(names).is_first_distinct()).to_series()
+    later = table.filter(repeats).select(pl.int_range(pl.len()).over(names) + 1).to_series()
+    turns = pl.zeros(table.height, pl.Int64, eager=True).scatter(repeats.arg_true(), later)
+    return table.with_columns(turn=turns)
 
 
 def _windows(ours: pl.DataFrame, buckets: pl.DataFrame, name: str) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -90,10 +90,11 @@ def _ranged(ours: pl.DataFrame, theirs: pl.DataFrame, equal: Sequence[str], rang
     """
     both = pl.concat([ours.drop(LEFT), theirs.drop(RIGHT)])
     group = pl.struct(equal).rank("dense").cast(pl.Int64) * (2 * both.height + 2) if equal else pl.lit(0, pl.Int64)
-    # Each test becomes ours <= theirs, on ranks that are doubled to leave room for a strict one.
+    # Each test becomes ours <= theirs, on ranks, so that a strict one can add 1.
     tests = sorted(ranges, key=lambda name: ranges[name][0])
     tests = [tests[0], tests[-1], *tests[1:-1]]
-    ranks = [pl.col(name).rank("dense").cast(pl.Int64) * (2 if ranges[name][0] == "<" else -2) for name in tests]
+    smaller = min(ours, theirs, key=len)
+    ranks = [_rank_among(smaller[name]) * (1 if ranges[name][0] == "<" else -1) for name in tests]
     ranks[0], ranks[1] = ranks[0] + group, ranks[1] - group
     coded = both.select(rank.alias(str(number)) for number, rank in enumerate(ranks))
     low = coded.head(ours.height).select(
@@ -105,6 +106,13 @@ def _ranged(ours: pl.DataFrame, theirs: pl.DataFrame, equal: Sequence[str], rang
         refuse_too_many(_count_pairs(low, high))
     holds = [pl.col(str(number)) <= pl.col(f"their {number}") for number in range(len(tests))]
     return low.lazy().join_where(high.lazy(), holds).select(LEFT, RIGHT).collect().sort(LEFT, RIGHT)
+
+
+def _rank_among(values: pl.Series) -> pl.Expr:
+    """Odd for a value that is one of these, and even for one that lies between them."""
+    known = pl.lit(values.unique().sort())
+    below, through = (known.search_sorted(pl.col(values.name), side) for side in ("left", "right"))
+    return below.cast(pl.Int64) + through
 
 
 def _count_pairs(low: pl.DataFrame, high: pl.DataFrame) -> int:
