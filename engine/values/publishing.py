@@ -20,7 +20,7 @@ _ADVICE = {
     errno.EFBIG: "it is larger than this disk allows a file to be. Write somewhere else",
     errno.EROFS: "the disk is read-only. Write somewhere else",
     errno.EACCES: "it or its folder is read-only, or another program has it open. Close it, or write elsewhere",
-    errno.EISDIR: "that is a folder. Give the name of a file",
+    errno.EISDIR: "that is a folder or a device. Give the name of a file",
     errno.ENOENT: "its folder does not exist. Make the folder, or correct the path",
 }
 
@@ -33,9 +33,9 @@ class Publication:
         self.path = Path(os.path.realpath(path))
         self.temporary = self.path.with_name(f".chainsheet-{os.getpid()}-{os.urandom(4).hex()}.tmp")
         with explaining_write_faults(self.path):
-            if self.path.is_dir():
-                raise IsADirectoryError(errno.EISDIR, "")
             replaces = self.path.exists()
+            if replaces and not self.path.is_file():
+                raise IsADirectoryError(errno.EISDIR, "")
             if replaces and not os.access(self.path, os.W_OK):
                 raise PermissionError(errno.EACCES, "")
             _clear_strays(self.path.parent)

@@ -57,10 +57,10 @@ def set_cells(batch: Batch, change: SetCells) -> None:
 
 
 def write_value(cell: Element, content: Cell, date1904: bool) -> None:
-    address, style = cell.get("r", ""), cell.get("s")
-    cell.clear()
-    cell.set("r", address)
-    assign(cell, "s", style)
+    del cell[:]
+    for name in list(cell.attrib):
+        if name not in ("r", "s"):
+            del cell.attrib[name]
     kind, text = _stored(content.value, date1904)
     if content.formula:
         add(cell, "f").text = stored_formula(content.formula)
@@ -70,7 +70,8 @@ def write_value(cell: Element, content: Cell, date1904: bool) -> None:
         cell.set("t", "inlineStr")
         item = add(add(cell, "is"), "t")
         item.text = text
-        assign(item, XML_SPACE, "preserve" if text != text.strip() or "\n" in text else None)
+        if text != text.strip() or "\n" in text:
+            item.set(XML_SPACE, "preserve")
     else:
         assign(cell, "t", kind)
         add(cell, "v").text = text

@@ -104,6 +104,9 @@ class FileBook:
             batch.draft.drop_related(signatures[0], "signature")
             batch.draft.drop_related("", "origin")
             batch.notes.append(f"The copy {self._target.name} does not carry the workbook's digital signature.")
+        sharing = batch.workbook.root.find("{*}fileSharing")
+        if self._heeds_protection and sharing is not None and {"reservationPassword", "hashValue"} & {*sharing.attrib}:
+            raise Refused(f"{self._path.name} is protected by a password to modify. Run from the ribbon, {USE_A_COPY}")
         apply_changes(batch, changes)
         return batch
 

@@ -28,7 +28,12 @@ def local_name(element: Element) -> str:
 
 
 def namespace(element: Element) -> str:
-    return etree.QName(element).namespace or ""
+    return str(element.tag).rpartition("}")[0][1:]
+
+
+def child(parent: Element, name: str) -> Element | None:
+    """Several times faster than `find`, which counts where it is done for each cell."""
+    return next(parent.iterchildren("{*}" + name), None)
 
 
 def is_on(element: Element | None, attribute: str) -> bool:
@@ -101,5 +106,5 @@ def unescape_text(text: str) -> str:
 
 def rich_text(item: Element) -> str:
     """The text of a shared or inline string: its runs joined, without phonetic guides."""
-    pieces = [*item.iterfind("{*}t"), *item.iterfind("{*}r/{*}t")]
-    return unescape_text("".join(piece.text or "" for piece in pieces))
+    pieces = (piece if local_name(piece) == "t" else child(piece, "t") for piece in item.iterchildren("{*}t", "{*}r"))
+    return unescape_text("".join([piece.text or "" for piece in pieces if piece is not None]))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from lxml import etree
 
 from ..model.cells import Area, Cell, CellValue, ErrorValue, Grid, column_number
 from ..model.limits import EXCEL_COLUMNS, EXCEL_ROWS
-from .markup import Element, namespace, rich_text, unescape_text
+from .markup import Element, child, namespace, rich_text, unescape_text
 from .references import copied
 from .serials import BUILT_IN_FORMATS, from_serial, showing
 from .shared_strings import SharedStrings
@@ -19,13 +19,14 @@ WHOLE_SHEET = Area(1, 1, EXCEL_ROWS, EXCEL_COLUMNS)
 
 _FUNCTION_PREFIX = re.compile(r'("[^"]*")|_xl(?:fn|ws|pm)\.')
 _FEED_BYTES = 64 * 1024
+_column_number = lru_cache(EXCEL_COLUMNS)(column_number)
 
 
 def numbered_cells(row: Element) -> Iterator[tuple[int, Element]]:
     """A row's cells with their columns. One that has no address follows the one before it."""
     column = 0
     for cell in row.iterchildren("{*}c"):
-        column = column_number(cell.get("r", "").rstrip("0123456789")) or column + 1
+        column = _column_number(cell.get("r", "").rstrip("0123456789")) or column + 1
         yield column, cell
 
 
@@ -62,9 +63,10 @@ class CellReader:
         return Grid(entry.name, dict(sorted(rows.items())))
 
     def value(self, cell: Element, number_format: str = "General") -> CellValue:
-        kind, stored = cell.get("t", "n"), cell.findtext("{*}v")
-        if kind == "inlineStr" and (item := cell.find("{*}is")) is not None:
+        kind = cell.get("t", "n")
+        if kind == "inlineStr" and (item := child(cell, "is")) is not None:
             return rich_text(item)
+        stored = None if (held := child(cell, "v")) is None else held.text or ""
         if kind in ("str", "inlineStr"):
             return None if stored is None else unescape_text(stored)
         if not stored or not (stored := stored.strip()):
@@ -111,7 +113,7 @@ def _rows(chunks: Iterable[bytes]) -> Iterator[Element]:
 
 def formula_text(cell: Element, row: int, column: int, shared: dict[str, tuple[str, int, int]]) -> str:
     """A cell's formula as stored, or "". `shared` gathers the shared formulas of the cells before it."""
-    formula = cell.find("{*}f")
+    formula = child(cell, "f")
     if formula is None:
         return ""
     text = formula.text or ""

@@ -24,8 +24,12 @@ def fit_rows(sheet: Sheet, styles: Styles, reader: CellReader) -> None:
             if (wraps or size > _USUAL_SIZE) and isinstance(text := reader.value(cell), str):
                 merged = next((area for area in merges if area.contains(number, column)), Area.of_cell(number, column))
                 width = sum(map(sheet.column_width, range(merged.left, merged.right + 1))) * _USUAL_SIZE / size
-                lines = sum(len(wrap(line, max(int(width), 1))) or 1 for line in text.split("\n")) if wraps else 1
+                lines = sum(_lines(line, max(int(width), 1)) for line in text.split("\n")) if wraps else 1
                 height = max(height, lines * _POINTS_PER_LINE * size / _USUAL_SIZE / merged.height)
         if not is_on(row.element, "customHeight") and height > float(row.element.get("ht", _POINTS_PER_LINE)) + 2:
             row.element.set("ht", f"{min(height, _TALLEST):.0f}")
     sheet.rows_to_fit.clear()
+
+
+def _lines(paragraph: str, width: int) -> int:
+    return 1 if len(paragraph) <= width else len(wrap(paragraph, width))

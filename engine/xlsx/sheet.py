@@ -1,13 +1,14 @@
 """One worksheet that is being changed: its rows, its columns, and a tree of everything else."""
 
 import re
+from bisect import bisect_left, bisect_right, insort
 from copy import deepcopy
 
 from lxml import etree
 
 from ..model.cells import Area, column_letters
 from ..model.limits import EXCEL_COLUMNS
-from .markup import Element, add, add_in_order, ensure, is_on, namespace, parse, serialise
+from .markup import Element, add, add_in_order, ensure, is_on, namespace, parse, remove, serialise
 from .reading import numbered_cells
 from .sheet_rows import SheetRows
 from .workbook import SheetEntry
@@ -43,6 +44,7 @@ class Sheet:
         self.rows = SheetRows(xml[start.end() : end], self.root)
         self.changed = False
         self.rows_to_fit: set[int] = set()
+        self._spans = sorted(self.root.iterfind("{*}cols/{*}col"), key=_first)
         extent = self.find("dimension")
         used = None if extent is None else Area.parse(extent.get("ref", ""))
         self.last_column = used.right if used else 1
@@ -75,8 +77,8 @@ class Sheet:
         return line.cells[column]
 
     def column(self, column: int) -> Element | None:
-        spans = self.root.iterfind("{*}cols/{*}col")
-        return next((span for span in spans if _first(span) <= column <= _last(span)), None)
+        index = bisect_right(self._spans, column, key=_first) - 1
+        return self._spans[index] if index >= 0 and column <= _last(self._spans[index]) else None
 
     def column_style(self, column: int) -> str:
         span = self.column(column)
@@ -88,25 +90,33 @@ class Sheet:
 
     def columns(self, first: int, last: int) -> list[Element]:
         """Column records to edit, which cover exactly these columns."""
-        spans = self.child("cols")
         for edge in (first, last + 1):
             if (span := self.column(edge)) is not None and _first(span) < edge:
-                span.addnext(rest := deepcopy(span))
+                rest = deepcopy(span)
                 span.set("max", str(edge - 1))
                 rest.set("min", str(edge))
-        inside = sorted((span for span in spans.findall("*") if first <= _first(span) <= last), key=_first)
+                insort(self._spans, rest, key=_first)
+        inside = self._spans[bisect_left(self._spans, first, key=_first) : bisect_right(self._spans, last, key=_first)]
         sizes = self.find("sheetFormatPr")
         width = _USUAL_WIDTH if sizes is None else sizes.get("defaultColWidth", _USUAL_WIDTH)
         gap_starts, gap_ends = [first, *(_last(span) + 1 for span in inside)], [*map(_first, inside), last + 1]
         for start, end in zip(gap_starts, gap_ends, strict=True):
             if start < end:
-                inside.append(add(spans, "col", {"min": start, "max": end - 1, "width": width}))
-        spans[:] = sorted(spans.findall("*"), key=_first)
+                inside.append(add(self.child("cols"), "col", {"min": start, "max": end - 1, "width": width}))
+                insort(self._spans, inside[-1], key=_first)
         return inside
+
+    def clear_cells(self) -> None:
+        self.rows.xml, self.last_column = b"", 1
+        self.rows_to_fit.clear()
+        self._spans.clear()
+        remove(self.find("cols"))
 
     def pieces(self) -> list[Piece]:
         if (extent := self.find("dimension")) is not None:
             extent.set("ref", str(Area(1, 1, self.rows.last_row() or 1, min(self.last_column, EXCEL_COLUMNS))))
+        if self._spans:
+            self.child("cols")[:] = self._spans
         head, _, tail = serialise(self.root).partition(b"<sheetData/>")
         return [head + b"<sheetData>", *self.rows.pieces(), b"</sheetData>" + tail]
 

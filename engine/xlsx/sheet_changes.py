@@ -12,7 +12,6 @@ from .sheet import Sheet
 _PROPERTIES = ("tabColor", "outlinePr", "pageSetUpPr")
 _VIEW = ("pane", "selection", "pivotSelection", "extLst")
 _CLEARED = (
-    "cols",
     "autoFilter",
     "sortState",
     "mergeCells",
@@ -40,8 +39,7 @@ def clear_sheet(batch: Batch, change: ClearSheet) -> None:
     sheet = batch.sheet_to_change(change.sheet)
     if batch.draft.related(sheet.part, "pivotTable"):
         raise Refused(f"the sheet '{sheet.name}' must be emptied, but holds a PivotTable. Move that elsewhere.")
-    sheet.rows.xml, sheet.last_column = b"", 1
-    sheet.rows_to_fit.clear()
+    sheet.clear_cells()
     for link in sheet.root.iterfind("{*}hyperlinks/*"):
         batch.draft.unrelate(sheet.part, relationship_id(link))
     for element in sheet.root.findall("*"):

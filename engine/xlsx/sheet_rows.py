@@ -32,7 +32,7 @@ class Row:
     cells: dict[int, Element]
 
     def xml(self) -> bytes:
-        self.element[:] = [*map(self.cells.__getitem__, sorted(self.cells)), *self.element.findall("{*}extLst")]
+        self.element[:] = [*map(self.cells.__getitem__, sorted(self.cells)), *self.element.iterchildren("{*}extLst")]
         tag, _, rest = etree.tostring(self.element, encoding="utf-8", with_tail=False).partition(b">")
         return _DECLARED.sub(b"", tag) + b">" + rest
 

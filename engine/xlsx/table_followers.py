@@ -73,9 +73,14 @@ class Reshaping:
             formula.text = self.movement.adjust(formula.text or "")
 
     def _for_reference(self, reference: Reference) -> Area:
-        # A range such as $B$2:B9 is a running total, which ends on its own row.
-        first, last = reference.corners[0], reference.corners[-1]
-        area = self.new_area(reference.area, len(reference.corners) == 2 and first.fixed_row == last.fixed_row)
+        first, last, body = reference.corners[0], reference.corners[-1], self._old.body
+        # $B$2:B9 is a running total, which ends on its own row. B5:B$9 runs to the end from its own row.
+        is_range = len(reference.corners) == 2 and (last.fixed_row or not first.fixed_row)
+        if last.fixed_row and not first.fixed_row and body.top < first.row <= last.row == body.bottom:
+            area = self.new_area(replace(reference.area, top=body.top))
+            area = area and replace(area, top=first.row)
+        else:
+            area = self.new_area(reference.area, is_range)
         if area is None:
             index = reference.area.left - self._old.place.area.left
             raise _still_used(self._old, index, f"a formula or chart that reads {reference.area}")

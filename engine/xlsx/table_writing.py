@@ -18,7 +18,7 @@ from .sheet import Sheet
 from .sheet_changes import freeze_rows
 from .sheet_rows import last_number
 from .table_followers import Reshaping, check_unused, refresh_pivots
-from .table_layout import Layout, OldTable, Slot, check_clear_of_tables, in_the_way, lay_out, table_at
+from .table_layout import Layout, OldTable, check_clear_of_tables, in_the_way, lay_out, table_at
 from .table_part import declare_formula, new_table, redefine, table_columns
 from .table_values import SheetColumn, sheet_columns
 from .zipping import in_parallel, made
@@ -82,6 +82,7 @@ class _Filling:
     ) -> None:
         self.batch, self.sheet, self.table, self.old = batch, sheet, table, old
         self.layout, self.columns, self.count = layout, columns, count
+        self.formats = batch.styles.number_formats()
         self.left = layout.area.left
         self.old_body = old.body if old else Area(layout.body.top, self.left, layout.area.top, self.left - 1)
         self.replaces = layout.first_row == layout.body.top
@@ -92,7 +93,7 @@ class _Filling:
             left=self.left,
             right=self.layout.area.right,
             first_row=self.layout.first_row,
-            columns=[self._column(*column, samples) for column in enumerate(self.layout.slots)],
+            columns=[self._column(*column, samples) for column in enumerate(table_columns(self.table))],
             usual_styles={column: sample.usual_style("0") for column, sample in samples.items()},
             date1904=self.batch.workbook.date1904,
             # Rows that a filter hid would stay hidden, whatever they now hold.
@@ -124,15 +125,14 @@ class _Filling:
         reshaping.carry_out(self.batch, self.sheet, old.body if self.replaces else None)
         return samples
 
-    def _column(self, index: int, slot: Slot, samples: dict[int, Sample]) -> ColumnFill:
+    def _column(self, index: int, definition: Element, samples: dict[int, Sample]) -> ColumnFill:
         """A column keeps its look wherever it goes. A new one takes the look that was prepared for its place."""
-        styles, place = self.batch.styles, self.left + index
+        styles, place, slot = self.batch.styles, self.left + index, self.layout.slots[index]
         source = self.left + slot.old if slot.old is not None else place if place > self.old_body.right else None
         sample = samples[source] if source else Sample()
         style = sample.usual_style(self.sheet.column_style(source or place))
-        formats, first_row = styles.number_formats(), self.layout.body.top
+        formats, first_row = self.formats, self.layout.body.top
         fill = ColumnFill(style, old_column=source, fitting_styles=list(formats))
-        definition = self.definitions[index]
         if slot.is_formula:
             formula = sample.usual_formula(first_row, declared_formula(definition, first_row))
             declare_formula(definition, formula, first_row)
@@ -146,10 +146,6 @@ class _Filling:
             style = styles.derive(style, Style(number_format=column.number_format))
         fitting = [other for other, number_format in formats.items() if column.accepts(number_format)]
         return replace(fill, style=style, values=column.values if self.count else None, fitting_styles=fitting)
-
-    @property
-    def definitions(self) -> Element:
-        return next(self.table.iter("{*}tableColumns"))
 
     def _write(self, fill: Fill) -> None:
         rows, body, was, bottom = self.sheet.rows, self.layout.body, self.old_body, self.layout.area.bottom

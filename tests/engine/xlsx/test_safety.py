@@ -182,3 +182,17 @@ def test_a_refreshed_book_builds_on_what_others_saved(path):
     FileBook(path).apply([AddSheet("Theirs")])
     book.refresh()
     assert (book.apply(CHANGE).path, FileBook(path).sheet_names()) == (path, ["Sheet1", "Theirs"])
+
+
+def test_a_password_to_modify_is_respected(path):
+    sharing = '<fileSharing reservationPassword="CC1A"/><workbookPr'
+    book = rewrite_parts(path, {"xl/workbook.xml": lambda text: text.replace("<workbookPr", sharing)})
+    with pytest.raises(Refused, match="password to modify"):
+        book.check([])
+
+
+@posix_only
+def test_only_a_plain_file_is_ever_replaced(path):
+    os.mkfifo(path.with_name("pipe.xlsx"))
+    with pytest.raises(Refused, match="name of a file"):
+        FileBook(path, path.with_name("pipe.xlsx")).check([])

@@ -337,3 +337,9 @@ def test_no_tree_is_made_of_a_tables_rows(path, monkeypatch):
         book.check([SetCells("Data", {(1, 9): 1})])
     book.apply([WriteTable("Data", sales(90))])
     assert values(book, "Data") == sales_rows(90)
+
+
+def test_a_sum_of_the_rows_still_to_come_reaches_the_new_end(path):
+    book = users_book(path, formulas=[f"=SUM(B{row}:B$4)" for row in (2, 3, 4)])
+    book.apply([WriteTable("Data", sales(4))])
+    assert formulas_in(book, 3) == [f"=SUM(B{row}:B$5)" for row in (2, 3, 4, 5)]
