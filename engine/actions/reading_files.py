@@ -50,8 +50,10 @@ class Records(Source):
         pieces = context.pieces(self.json_)
         if not all(piece.known for piece in pieces):
             raise Unavailable("its values are known only when it runs.")
-        with context.blaming("json"):
+        try:
             return records_to_frame(parse_json(json_of(pieces)), context.note).lazy()
+        except ChainsheetError as error:
+            raise ChainsheetError(error.message, setting="json") from error
 
 
 class ReadFile(ReadsTables):

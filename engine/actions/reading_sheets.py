@@ -58,7 +58,7 @@ class ReadSheet(ReadsCells):
             known = [*context.book.sheet_names(), *(each.name for each in context.book.named_areas())]
             fault = Unavailable if "${" in sheet or context.runs_rewrite(sheet) else ChainsheetError
             raise fault(f"there is no table, name or sheet '{sheet}'.{suggest(sheet, known)}", setting="source")
-        table = named and (named.name or f"{quote_sheet(sheet)}!{named.area}")
+        table = (named.name or f"{quote_sheet(sheet)}!{named.area}") if named else None
         options = replace(self.read_options(context, self.declared), sheet=sheet, table=table)
         return read_table([("", partial(_blocks, context, options, named, writes))], options, context)
 
@@ -78,7 +78,7 @@ class ReadSheet(ReadsCells):
             return sheet, _table_at(context, sheet, area.top, area.left) or NamedArea(
                 "", sheet, replace(area, bottom=EXCEL_ROWS, right=EXCEL_COLUMNS), False
             )
-        return sheet, area and NamedArea("", sheet, area, False)
+        return sheet, NamedArea("", sheet, area, False) if area else None
 
 
 def _table_at(context: Context, sheet: str, row: int, column: int) -> NamedArea | None:
@@ -149,7 +149,7 @@ def _staleness(context: Context, writes: Sequence[WriteTable]) -> "Staleness":
         from ..formats.staleness import stale_cells
         from ..formats.xlsx_sheets import RECALCULATE, awaits_calculation
 
-        found = {}
+        found: dict[tuple[int, int], tuple[str, str]] = {}
         if not context.book.live and awaits_calculation(workbook):
             tables = [each for each in workbook.named_areas() if each.is_table and context.runs_rewrite(each.sheet)]
             # The last run may have made a table shorter, so all below it may have changed too.

@@ -122,7 +122,9 @@ class Body:
         for place, start in lines.filter(~pl.col("regular"), ~pl.col("empty")).select("place", "start").rows():
             if continued and place <= continued[-1]:
                 continue
-            record = record_at(text, start, self._layout.separator, more=not last and len(text) - start < _LONGEST_RECORD)
+            record = record_at(
+                text, start, self._layout.separator, more=not last and len(text) - start < _LONGEST_RECORD
+            )
             if record.may_close_later:
                 self._rest, lines = text[start:].encode(), lines.head(place)
                 break

@@ -55,9 +55,8 @@ def guess_separator(text: str) -> str:
 
 
 def find_layout(text: str, separator: str, options: ReadOptions, note: Note, first_row: int) -> Layout:
-    head = list(
-        records(text, separator, HEAD_ROWS + (int(options.header) if (options.header or "").isdecimal() else 0))
-    )
+    named_row = int(options.header) if options.header and options.header.isdecimal() else 0
+    head = list(records(text, separator, HEAD_ROWS + named_row))
     header = find_header([record.fields for record in head], options, note, first_row=first_row)
     above, body = head[: header.body], [record for record in head[header.body :] if not is_empty(record.fields)]
     if unclosed := next((place for place, record in enumerate(above[-1:], header.body) if record.unclosed), 0):
@@ -105,10 +104,20 @@ def _regularity(text: str, separator: str) -> float:
         prose = all(_is_spaced(record) for record in found[start:] if len(record.fields) > 1)
         wordless = not any(re.search("[0-9]", line) for line in lines)
         numbers = all(map(looks_like_number, lines))
-        if count < 2 or 2 * count <= len(found) - start or numbers or (prose and (wordless or usual == 2)):
+        if (
+            lengths.total() < 2
+            or 2 * lengths.total() <= len(found) - start
+            or numbers
+            or (prose and (wordless or usual == 2))
+        ):
             return 0
     stray_quotes = sum(record.unclosed or any(value.endswith('"') for value in record.fields) for record in found)
-    return count + lengths.total() / 2 + (len(found[start].fields) == usual and not start) - stray_quotes / (len(found) + 1)
+    return (
+        count
+        + lengths.total() / 2
+        + (len(found[start].fields) == usual and not start)
+        - stray_quotes / (len(found) + 1)
+    )
 
 
 def _text_columns(header: Sequence[Record], body: Sequence[Record], separator: str) -> frozenset[int]:

@@ -29,6 +29,8 @@ def guess_widths(text: str) -> tuple[int, ...]:
         and (start - 2 not in used or any(line[start : ends[start]].strip() for line in spaced[1:]))
         and (start - 2 not in used or any(line[start - 2 : start + 1].count(" ") > 1 for line in spaced))
     ]
+    if len(starts) == 1 and lines[0] != spaced[0]:
+        return ()
     return tuple(end - start for start, end in pairwise([0, *starts, max(used) + 1])) if starts else ()
 
 

@@ -19,7 +19,7 @@ _TOTAL = re.compile(
     r"(?: general| général| generale)?\s?:?"
 )
 _REMARK = re.compile(
-    r"(?i)[#*©(`]|-{3}|={3}|(?:notes?|sources?|end of|eof|generated|exported|printed|created|report|page|totals?)\b"
+    r"(?i)[#*©(`]|-{3}|={3}|(?:notes?|sources?|end of|eof|(?:report )?(?:generated|exported|printed)|created|page [0-9]+|totals?)\b"
     r"|[0-9,.]+ (?:rows?|records?)\b|[^:]+: "
 )
 
@@ -72,7 +72,7 @@ def _footer_start(tail: Sequence[Row], width: int) -> int:
         column, first = cells[0]
         out_of_place = column < len(data) and sort_of(data[column]) not in (TEXT, None) and len(cells) <= 2
         remark = isinstance(first, str) and _REMARK.match(first.strip()) is not None
-        loose = len(row) < width or (len(cells) == 1 and (width > 2 or remark or out_of_place))
+        loose = len(row) < width or (len(cells) == 1 and (remark or out_of_place or label(first).count(" ") > 3))
         if sort_of(first) != TEXT or not (
             loose or (out_of_place and 2 * len(cells) <= width) or (remark and len(row) > width)
         ):

@@ -16,15 +16,12 @@ from ..values.kinds import Kind
 from ..values.lanes import Lanes, split_lanes
 from .blocks import Block, Flaw, numbers_from
 from .footers import TAIL_ROWS, footer_size, without_total
-from .headers import NUMBER, Header, column_names, find_header, label, sort_of
+from .headers import NUMBER, Header, column_names, find_header, is_empty, label, sort_of
 from .kept import kept_values
 from .options import ReadOptions
 
 Position = tuple[int, int]
 Shown = Callable[[dict[str, Lanes], Mapping[int, str], pl.Series], dict[str, Lanes]]
-
-SHEET_CELLS = 200_000_000
-_NOTHING: frozenset[object] = frozenset({None, "", " "})
 
 
 @dataclass(slots=True)
@@ -47,9 +44,8 @@ def grid_block(
 ) -> Block:
     """In a `declared` area, such as an Excel table, the first row is the header and all the rest is data."""
     top, left = (area.top, area.left) if area else (1, 1)
-    for row, column in cells.untrusted:
-        if row <= len(cells.rows) and column <= len(cells.rows[0]):
-            cells.rows[row - 1][column - 1] = ErrorValue("=")
+    for down, across in cells.untrusted:
+        cells.rows[down - 1][across - 1] = ErrorValue("=")
     rows = [row[left - 1 : area.right] for row in cells.rows[top - 1 : area.bottom]] if area else cells.rows
     merges = [
         Area(one.top - top + 1, one.left - left + 1, one.bottom - top + 1, one.right - left + 1)
@@ -70,8 +66,8 @@ def grid_block(
     names = column_names(header, [bool(found) for found in types], options, note)
     columns, flaws = {}, dict[int, Flaw]()
     for place, name in names.items():
-        column, found = (values[place], types[place]) if place < len(values) else ((), set())
-        if found & {cells.error_type, ErrorValue}:
+        column: Sequence[Any] = values[place] if place < len(values) else ()
+        if column and types[place] & {cells.error_type, ErrorValue}:
             column = _without_errors(cells, column, name, place + left, numbers, flaws, options)
         columns[name] = cell_lanes(column, cells.text_sort)
     if cells.shown:
@@ -111,7 +107,7 @@ def _body(
     width = len(rows[0]) if rows else 0
     body = rows[header.body :]
     # A row of formulas that all give "" is as empty as one of blanks.
-    blank = list(map(_NOTHING.issuperset, body)) if width else []
+    blank = [not any(row) and is_empty(row) for row in body]
     while blank and blank[-1]:
         blank.pop()
     body = body[: len(blank)]

@@ -21,6 +21,7 @@ Row = Sequence[object]
 HEAD_ROWS = 200
 _ROWS_ABOVE = 60
 _ROWS_BELOW = 8
+_PLACEHOLDER = re.compile(r"(?i)[-–—?.x*]+|#?n[/.]?[ad]\.?|tb[acd]|pending|none|null|nan|nil|unknown|missing")
 TEXT, NUMBER, DATE = "text", "number", "date"
 
 
@@ -244,6 +245,8 @@ class _Look:
         widest = max(len(self._sorts(place)) for place in between)
         if len(rival) < widest or list(self._rows[later]) == list(self._rows[top]):
             return False
+        if any(_PLACEHOLDER.fullmatch(label(self._rows[later][column])) for column in typed.keys() & rival.keys()):
+            return False
         heads = bool(typed.keys() & rival.keys())
         after_gap = later - 1 not in self._filled
         if len(rival) > widest and (heads or after_gap):
@@ -256,4 +259,6 @@ class _Look:
         all_typed = rival.keys() <= typed.keys()
         if all_typed and self._names_a_date(later) and not self._names_a_date(top):
             return True
-        return (after_gap and (widest <= 2 or len(between) <= 3)) or (all_typed and (len(between) > 1 or not self._is_text(top)))
+        return (after_gap and (widest <= 2 or len(between) <= 3)) or (
+            all_typed and (len(between) > 1 or not self._is_text(top))
+        )

@@ -23,7 +23,7 @@ from .source import Source
 _CHARSET = re.compile(rb"""(?i)<meta[^>]*charset=["']?((?!utf|unicode)[\w-]+)""")
 _ROWS = etree.XPath("tr | thead/tr | tbody/tr | form/tr")
 _FOOTER_ROWS = etree.XPath("tfoot/tr")
-_UNSEEN = "script | style | *[contains(translate(@style, ' ', ''), 'display:none') and not(self::td or self::th)][ancestor::td or ancestor::th]"
+_UNSEEN = etree.XPath(".//script | .//style | (.//td | .//th)//*[contains(translate(@style, ' ', ''), 'display:none')]")
 
 
 def read_html(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
@@ -33,7 +33,7 @@ def read_html(source: Source, options: ReadOptions, request: Request) -> Iterato
     text = whole_text(source, options.encoding or source.charset or encoding, request.note)
     page = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True))
     table = _choose(page, options.table, request.note)
-    for unseen in table.xpath(" | ".join(f".//{path}" for path in _UNSEEN.split(" | "))):
+    for unseen in _UNSEEN(table):
         unseen.clear(keep_tail=True)
     for gap in table.iter("br", "p", "div", "li"):
         gap.tail = f" {gap.tail or ''}"

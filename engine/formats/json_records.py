@@ -195,10 +195,10 @@ def _parsed_lines(lines: list[str], first_line: int) -> tuple[pl.Series, list[An
     filled = list(map(bool, map(str.strip, lines)))
     numbers, lines = numbers_from(first_line, len(lines)).filter(filled), list(compress(lines, filled))
     with suppress(BadJson):
-        records = parse_json(f"[{','.join(lines)}]")
-        if isinstance(records, list) and len(records) == len(lines):
-            return numbers, records, {}
-    records, flaws = [], {}
+        whole = parse_json(f"[{','.join(lines)}]")
+        if isinstance(whole, list) and len(whole) == len(lines):
+            return numbers, whole, {}
+    records, flaws = list[Any](), {}
     for place, (number, line) in enumerate(zip(numbers, lines, strict=True)):
         try:
             records.append(parse_json(line))

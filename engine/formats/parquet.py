@@ -23,7 +23,7 @@ def read_parquet(source: Source, options: ReadOptions, request: Request) -> Iter
         names = [name for name in schema if not request.wants or request.wants(name)] or schema.names()[:1]
         rows = rows.select(_ours(name, schema[name]) for name in names)
         if request.head is None and total:
-            batches = rows.collect_batches(chunk_size=_BLOCK_ROWS)
+            batches: Iterator[pl.DataFrame] = rows.collect_batches(chunk_size=_BLOCK_ROWS)
         else:
             batches = iter([rows.head((request.head or 0) + _FIRST_ROWS).collect()])
         done = 0

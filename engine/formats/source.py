@@ -127,7 +127,7 @@ def _gunzipped(source: Source) -> Source:
         with source.open() as packed, igzip.IGzipFile(fileobj=packed) as stream:  # type: ignore[no-untyped-call]
             try:
                 yield cast(IO[bytes], stream)
-            except isal_zlib.error as error:
+            except isal_zlib.error as error:  # type: ignore[misc]
                 raise zlib.error(error) from error
 
     return Source(source.name, charset=source.charset, opener=opener, unpacked_size=source.size * _USUAL_SHRINKING)

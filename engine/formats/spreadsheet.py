@@ -11,11 +11,12 @@ import python_calamine as calamine
 
 from ..model.book import NamedArea
 from ..model.cells import Area
+from ..model.limits import SHEET_CELLS
 from ..model.problems import ChainsheetError
 from ..values.kinds import Kind
 from ..xlsx.package import Package
 from ..xlsx.workbook import Workbook
-from .grids import SHEET_CELLS, Cells
+from .grids import Cells
 from .headers import HEAD_ROWS
 from .large_sheets import top_cells
 from .ods import add_merges_and_errors

@@ -82,7 +82,7 @@ def _shown(
 
 def _as_shown(lanes: Lanes, formats: pl.Series) -> pl.Series:
     codes = [code for code in formats.unique().drop_nulls() if code not in ("General", "@")]
-    texts = []
+    texts: list[pl.Expr] = []
     for sort, values in lanes.items():
         for code in codes if sort not in (Kind.TEXT, Kind.BOOLEAN) else ():
             texts.append(pl.when(pl.col("format") == code).then(format_with(pl.col(sort), values.dtype, code)))

@@ -14,7 +14,7 @@ from ..model.names import fold, suggest
 from ..model.problems import ChainsheetError
 from ..values.inference import Note
 from ..values.kinds import Kind
-from ..values.lanes import LOOSE
+from ..values.lanes import LOOSE, Lanes
 from ..xlsx.markup import Element
 from .blocks import Block
 from .decoding import whole_text
@@ -43,8 +43,8 @@ def read_xml(source: Source, options: ReadOptions, request: Request) -> Iterator
     kept = {name: _kept(root, path) for name, path in options.keep.items()}
     block = records_block(records[:-1] if cut else records, LOOSE, kept, more=cut)
     marked = root.xpath("/*/*[position() < 100]/*[contains(@i:type, 'string')]", namespaces={"i": _INSTANCE})
-    texts = {local(element.tag) for element in marked}
-    columns = {
+    texts = {local(str(element.tag)) for element in marked}
+    columns: dict[str, Lanes] = {
         name: {Kind.TEXT: lanes[LOOSE]} if name in texts and lanes.keys() == {LOOSE} else lanes
         for name, lanes in block.columns.items()
     }
@@ -89,7 +89,7 @@ def _steps(path: str) -> list[str]:
 
 def _at(root: Element, steps: list[str], *, allow_none: bool = False) -> list[Element]:
     """The elements whose path ends with these steps."""
-    tags = {element.tag for element in root.iter(etree.Element)}
+    tags = {str(element.tag) for element in root.iter(etree.Element)}
     found: list[Element] = []
     for depth, step in enumerate(steps):
         wanted = [tag for tag in tags if step in ("*", fold(local(tag)))]
@@ -119,7 +119,7 @@ def _found(root: Element, note: Note) -> list[Element]:
     while level:
         groups = [group for holder in level for group in _repeats(holder)]
         if len(groups) > 1:
-            names = ", ".join(f"{local(holder.tag)}/{local(tag)}" for holder, tag in groups)
+            names = ", ".join(f"{local(str(holder.tag))}/{local(tag)}" for holder, tag in groups)
             raise ChainsheetError(f"there are several lists of records: {names}. Set records to one of them.")
         if groups:
             holder, tag = groups[0]
@@ -128,18 +128,18 @@ def _found(root: Element, note: Note) -> list[Element]:
         level = [child for holder in level for child in holder if len(child)]
     while len(root) == 1 and (len(root[0]) or root[0].attrib):
         root = root[0]
-    if len(root) > 1 and len({child.tag for child in root}) == 1:
+    if len(root) > 1 and len({str(child.tag) for child in root}) == 1:
         return list(root)
     return [root] if len(root) or _attributes(root) else []
 
 
 def _repeats(holder: Element) -> Iterator[tuple[Element, str]]:
-    counts = Counter(child.tag for child in holder)
+    counts = Counter(str(child.tag) for child in holder)
     for tag, count in counts.items():
         # <Orders> with one <Order> is a list too, and must read like the same file with two.
         plural = re.fullmatch(
             rf"(?:arrayof)?{re.escape(fold(local(tag)).removesuffix('y'))}y?(?:s|es|ies|_?list)",
-            fold(local(holder.tag)),
+            fold(local(str(holder.tag))),
         )
         if (count > 1 or plural) and any(len(child) or child.attrib for child in holder.iterchildren(tag)):
             yield holder, tag
@@ -151,16 +151,16 @@ def _inherited(element: Element, levels: int, known: dict[Element, dict[str, Any
     if holder is None or not levels:
         return {}
     if holder not in known:
-        counts = Counter(child.tag for child in holder)
-        single = [child for child in holder if counts[child.tag] == 1 and child.tag != element.tag]
+        counts = Counter(str(child.tag) for child in holder)
+        single = [child for child in holder if counts[str(child.tag)] == 1 and str(child.tag) != str(element.tag)]
         own = _fields(holder, single, 0)
-        known[holder] = _inherited(holder, levels - 1, known) | ({local(holder.tag): own} if own else {})
+        known[holder] = _inherited(holder, levels - 1, known) | ({local(str(holder.tag)): own} if own else {})
     return known[holder]
 
 
 def _record(element: Element) -> dict[str, Any]:
     fields = _fields(element, element, 0)
-    return fields | {local(element.tag): text} if (text := _text(element)) else fields
+    return fields | {local(str(element.tag)): text} if (text := _text(element)) else fields
 
 
 def _attributes(element: Element) -> dict[str, Any]:
@@ -172,7 +172,7 @@ def _fields(element: Element, children: Iterable[Element], depth: int) -> dict[s
         raise _too_deep()
     fields: dict[str, Any] = {}
     for child in children:
-        name, value = local(child.tag), _value(child, depth + 1)
+        name, value = local(str(child.tag)), _value(child, depth + 1)
         if name not in fields:
             fields[name] = value
         elif isinstance(fields[name], list):

@@ -5,11 +5,12 @@ from datetime import datetime, time
 from typing import Any
 
 from ..model.cells import Area, ErrorValue
+from ..model.limits import SHEET_CELLS
 from ..model.problems import ChainsheetError
 from ..values.kinds import Kind
 from ..xlsx.markup import Element
 from .blocks import Block
-from .grids import SHEET_CELLS, Cells, grid_block
+from .grids import Cells, grid_block
 from .options import ReadOptions, Request
 from .source import Source
 from .workbooks import choose_sheets

@@ -17,7 +17,7 @@ from .kinds import DTYPES, KIND_NAMES, NUMERIC, Kind, kind_of, parse_kind
 from .locales import conventions_of
 from .number_texts import declared_digits
 from .plain_text import plain_text
-from .readings import Reading, is_filled
+from .readings import Reading, is_filled, quickly
 
 _MOMENTS = (Kind.DATE, Kind.DATETIME)
 _TRUTHS = {
@@ -169,9 +169,13 @@ def _from_text(texts: pl.LazyFrame, name: str, declared: Declared, clues: Clues,
         return _number(text, mark)
     if kind is Kind.DECIMAL:
         return _decimal(declared_digits(text, mark), texts, declared.format, declared_digits(TEXT, mark))
+    return quickly(lambda text: text.cast(pl.Int64, strict=False), partial(_dressed_whole, mark), pl.Int64())(text)
+
+
+def _dressed_whole(mark: str, text: pl.Expr) -> pl.Expr:
     digits = declared_digits(text, mark)
     exact = digits.str.replace(r"\.0*$", "").cast(pl.Int64, strict=False)
-    scaled = pl.when(exact.is_null() & digits.str.contains("(?i)e")).then(digits)
+    scaled = pl.when(digits.str.contains("(?i)e")).then(digits)
     return exact.fill_null(_whole(scaled.cast(pl.Float64, strict=False)))
 
 

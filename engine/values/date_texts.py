@@ -64,7 +64,7 @@ def date_readings(sample: Sequence[str], locale: str | None) -> list[Reading]:
         names = {match["name"].lower() for match in found if "name" in match.re.groupindex}
         months = ENGLISH_MONTHS if names <= ENGLISH_MONTHS.keys() else month_numbers(locale)
         if names <= months.keys():
-            parse = quickly(_quick(found[0], order, dtype), partial(_first_fit, used, months, dtype))
+            parse = quickly(_quick(found[0], order, dtype), partial(_first_fit, used, months, dtype), dtype)
             readings[used] = Reading(dtype, f"{used}{len(months)}", parse, order, _note(found, order))
     return list(readings.values())
 
@@ -88,13 +88,11 @@ def declared_moment(text: pl.Expr, order: str, locale: str | None) -> pl.Expr:
     ending = _time_part(f"(?:{_ZONE})?", "?")
     forms = [form + ending for form in (*_forms(order), _YEAR + "(?P<m>[0-9]{2})(?P<d>[0-9]{2})")]
     dtype = DTYPES[Kind.DATETIME]
-    usual = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%Y/%m/%d"}[order]
 
-    def quick(text: pl.Expr) -> pl.Expr:
-        slashed = matching(text, _layout_pattern(usual)).str.to_date(usual, strict=False)
-        return _iso_date(text).fill_null(slashed).cast(dtype)
+    def thorough(text: pl.Expr) -> pl.Expr:
+        return _first_fit(forms, month_numbers(locale), dtype, text)
 
-    return quickly(quick, partial(_first_fit, forms, month_numbers(locale), dtype))(text)
+    return quickly(_iso_date, thorough, dtype)(text)
 
 
 def declared_time(text: pl.Expr) -> pl.Expr:
@@ -125,7 +123,7 @@ def formatted_moment(text: pl.Expr, code: str, kind: Kind, locale: str | None) -
     thorough = partial(_first_fit, [pattern], months, dtype)
     layout = code.lower().replace("yyyy", "%Y").replace("mm", "%m").replace("dd", "%d")
     if re.fullmatch("(?:%[Ymd][-/.]?){3}", layout):
-        return quickly(partial(_by_layout, layout, dtype), thorough)(text)
+        return quickly(partial(_by_layout, layout, dtype), thorough, dtype)(text)
     return thorough(text.str.strip_chars())
 
 
@@ -156,13 +154,14 @@ def _time_part(zone: str, repeat: str) -> str:
 def _note(found: Sequence[re.Match[str]], order: str) -> str:
     parts = [match.groupdict() for match in found]
     remarks = []
-    if any("m" in part and not match.string[:4].isdigit() for part, match in zip(parts, found, strict=True)):
+    ordered = [match for match in found if "m" in match.re.groupindex and not match.string[:4].isdigit()]
+    if ordered:
         remarks.append(ORDER_NAMES[order])
     if any(len(part["y"]) == 2 for part in parts):
         remarks.append("with years 00 to 29 as 2000 to 2029 and the rest as 1930 to 1999")
     if any(part.get("zh") for part in parts):
         remarks.append("moved to UTC")
-    return f"dates such as '{found[0].string}', {', '.join(remarks)}" if remarks else ""
+    return f"dates such as '{(ordered or found)[0].string}', {', '.join(remarks)}" if remarks else ""
 
 
 def _iso_date(text: pl.Expr) -> pl.Expr:

@@ -70,6 +70,7 @@ def declared_digits(text: pl.Expr, mark: str) -> pl.Expr:
     return quickly(
         lambda text: _with_point(matching(text, bare), mark),
         lambda text: _undressed(matching(text, pattern), mark),
+        pl.String(),
     )(text)
 
 
@@ -150,4 +151,4 @@ def _dressed(mark: str, currency: str, signs: str, whole: bool, example: str) ->
     note = f"numbers such as '{example}'"
     if "." in example or "," in example:
         note += f", with a decimal {'point' if mark == '.' else 'comma'}"
-    return Reading(dtype, pattern, quickly(quick, thorough), mark, note)
+    return Reading(dtype, pattern, quickly(quick, thorough, dtype), mark, note)

@@ -26,14 +26,22 @@ def matching(text: pl.Expr, pattern: str) -> pl.Expr:
     return pl.when(text.str.contains(f"^(?:{pattern})$")).then(text)
 
 
-def quickly(quick: Parser, thorough: Parser) -> Parser:
-    """A parser that spends the thorough one only on what the quick one leaves."""
+def quickly(quick: Parser, thorough: Parser, dtype: pl.DataType) -> Parser:
+    """A parser that spends the thorough one only on what the quick one leaves, once for each distinct text."""
 
-    def parse(text: pl.Expr) -> pl.Expr:
-        first = quick(text)
-        return first.fill_null(thorough(pl.when(first.is_null()).then(text).str.strip_chars()))
+    def parse_batch(texts: pl.Series) -> pl.Series:
+        values = _parsed(texts, quick).cast(dtype)
+        if values.null_count() == texts.null_count():
+            return values
+        left = texts.filter(values.is_null()).drop_nulls().unique()
+        found = _parsed(left.str.strip_chars(), thorough).cast(dtype)
+        return values.fill_null(texts.replace_strict(left, found, default=None, return_dtype=dtype))
 
-    return parse
+    return lambda text: text.map_batches(parse_batch, dtype, is_elementwise=True)
+
+
+def _parsed(texts: pl.Series, parse: Parser) -> pl.Series:
+    return texts.to_frame("text").with_columns(value=parse(pl.col("text")))["value"]
 
 
 def is_filled(text: pl.Expr) -> pl.Expr:

@@ -18,7 +18,9 @@ def files(folder, contents):
 
 
 def test_records_take_parameters_as_values(tmp_path):
-    ran = run_chain(tmp_path, ' | Records | | {"who": "${Name}", "n": ${Count}}', parameters={"Name": 'a"b', "Count": 5})
+    ran = run_chain(
+        tmp_path, ' | Records | | {"who": "${Name}", "n": ${Count}}', parameters={"Name": 'a"b', "Count": 5}
+    )
     assert ran.rows == [{"who": 'a"b', "n": 5}]
 
 
@@ -28,14 +30,21 @@ def test_broken_records_are_a_problem_at_their_cell(tmp_path):
 
 
 def test_a_pattern_reads_mixed_formats_in_natural_order(tmp_path):
-    files(tmp_path, {"in/Week 10.CSV": "qty,Region\n3,East\n", "in/week 2.xlsx": workbook(SALES), "in/~$week 2.xlsx": "x"})
+    files(
+        tmp_path, {"in/Week 10.CSV": "qty,Region\n3,East\n", "in/week 2.xlsx": workbook(SALES), "in/~$week 2.xlsx": "x"}
+    )
     applied = run_action(tmp_path, "Read file", [(None, "in\\*week*"), ("file column", "File")])
-    assert applied.frame.rows() == [("North", 1, "week 2.xlsx"), ("South", 2, "week 2.xlsx"), ("East", 3, "Week 10.CSV")]
+    assert applied.frame.rows() == [
+        ("North", 1, "week 2.xlsx"),
+        ("South", 2, "week 2.xlsx"),
+        ("East", 3, "Week 10.CSV"),
+    ]
     assert "week 2.xlsx: 2 rows." in applied.report.notes
 
 
 @pytest.mark.parametrize(
-    ("path", "words"), [("*.json", "no file matches"), ("sale.csv", "Did you mean 'sales.csv'"), ("empty.csv", "is empty")]
+    ("path", "words"),
+    [("*.json", "no file matches"), ("sale.csv", "Did you mean 'sales.csv'"), ("empty.csv", "is empty")],
 )
 def test_a_file_that_is_not_there_is_a_note_and_then_a_failure(tmp_path, path, words):
     files(tmp_path, {"sales.csv": "a\n1\n", "empty.csv": ""})
@@ -78,7 +87,10 @@ def test_the_branches_workbooks_need_few_settings(tmp_path):
 class TestReadSheet:
     def test_a_sheet_or_a_range(self, tmp_path):
         sheets = {"My data": [["Title"], [], *SALES]}
-        assert run_chain(tmp_path, " | Read sheet | | my data", sheets=sheets).frame.rows() == [("North", 1), ("South", 2)]
+        assert run_chain(tmp_path, " | Read sheet | | my data", sheets=sheets).frame.rows() == [
+            ("North", 1),
+            ("South", 2),
+        ]
         assert run_chain(tmp_path, " | Read sheet | | 'My data'!A3:A4", sheets=sheets).rows == [{"Region": "North"}]
 
     def test_a_misspelt_sheet_is_an_error(self, tmp_path):
@@ -86,12 +98,16 @@ class TestReadSheet:
         assert "Did you mean 'Sales'" in problem.message
 
     def test_rows_written_earlier_in_the_run_are_seen(self, tmp_path):
-        chain = ' | Records | | {"Day": "2025-03-01"}\n | Write sheet | | Log\n | | mode | append\n | Read sheet | | Log'
+        chain = (
+            ' | Records | | {"Day": "2025-03-01"}\n | Write sheet | | Log\n | | mode | append\n | Read sheet | | Log'
+        )
         path = book_with(tmp_path, chain)
         assert run_book(path).rows == [{"Day": date(2025, 3, 1)}]
         assert run_book(path).rows == [{"Day": date(2025, 3, 1)}] * 2
 
-    @pytest.mark.parametrize(("formula", "stale"), [("SUM(Out!A:A)", True), ("Relay!A1*2", True), ("Relay!B1*2", False)])
+    @pytest.mark.parametrize(
+        ("formula", "stale"), [("SUM(Out!A:A)", True), ("Relay!A1*2", True), ("Relay!B1*2", False)]
+    )
     def test_a_formula_over_rewritten_cells_is_refused(self, tmp_path, formula, stale):
         sheets = {
             "Sums": [["Name", "Sum"], ["all", RealFormula(f"={formula}")]],

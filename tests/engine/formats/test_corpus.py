@@ -50,7 +50,9 @@ def test_raw_text(path):
     expected = answer(path.with_suffix(".json"))
     if isinstance(expected, dict):
         expected = [row["describes"][0] for row in expected["tables"][0]["row"]]
-    filled = [{name: value for name, value in row.items() if value} for row in read(path, types="text").frame.to_dicts()]
+    filled = [
+        {name: value for name, value in row.items() if value} for row in read(path, types="text").frame.to_dicts()
+    ]
     assert filled == [{name: value for name, value in row.items() if value} for row in expected]
 
 
@@ -80,7 +82,12 @@ HOP = {
     "read-excel": ({"sheet": "Sheet1"}, {}),
     "read-json-nested": (
         {},
-        {"txId": "tx_id", "grossAmount": "gross_amount", "merchant.id": "merchant_id", "risk.fraudScore": "fraud_score"},
+        {
+            "txId": "tx_id",
+            "grossAmount": "gross_amount",
+            "merchant.id": "merchant_id",
+            "risk.fraudScore": "fraud_score",
+        },
     ),
     "read-xml-nested": (
         {"records": "item/batters/batter"},

@@ -34,7 +34,8 @@ FORMS = {
     "total": CLEAN + "Total,,12\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped({"data/sales.csv": CLEAN, "__MACOSX/._sales.csv": "\0\1"}),
-    "fixed width": "Item    Date         Qty\n------  ----------  ----\nCafé    2025-03-03     2\nNuts    2025-03-14    10\n",
+    "fixed width": "Item    Date         Qty\n------  ----------  ----\n"
+    "Café    2025-03-03     2\nNuts    2025-03-14    10\n",
 }
 
 
@@ -53,6 +54,12 @@ def test_every_usual_form_gives_the_clean_table(form):
         (",Qty\n0,5\n1,6\n", [["Column 1", "Qty"], [0, 5], [1, 6]]),
         ("a,,a\n1,2,3\n", [["a", "Column 2", "a_2"], [1, 2, 3]]),
         ("a,b\n", [["a", "b"]]),
+        (
+            "Item,Qty,Note\nA,1,x\n\nReport Ltd,,\n",
+            [["Item", "Qty", "Note"], ["A", 1, "x"], ["Report Ltd", None, None]],
+        ),
+        ("Who,Qty\n\nAl,TBD\nBo,5\n", [["Who", "Qty"], ["Al", "TBD"], ["Bo", "5"]]),
+        ("Full name\nAnn  Lee\nBob  Ray\n", [["Full name"], ["Ann  Lee"], ["Bob  Ray"]]),
         ("a,b\n1.250,x\n", [["a", "b"], [1.25, "x"]]),
         ('a,b\n="0042",="7"\n', [["a", "b"], ["0042", "7"]]),
         ("a,b\nx^,1\n", [["a", "b"], ["x^", 1]]),
@@ -105,7 +112,10 @@ def test_what_is_broken_is_refused_by_its_line(content, words):
 def test_bad_lines_become_bad_rows_where_they_have_somewhere_to_go():
     result = read('a,b\nx,1\ny,1,2\n\nz,"3\nw,4\n', run={"takes_bad_rows": True})
     assert result.table[1:] == [["x", 1], ["w", 4]]
-    assert result.bad == [(3, "line 3 has 3 values where the header has 2: y,1,2"), (5, 'line 5 opens a quote that is never closed: z,"3')]
+    assert result.bad == [
+        (3, "line 3 has 3 values where the header has 2: y,1,2"),
+        (5, 'line 5 opens a quote that is never closed: z,"3'),
+    ]
 
 
 def test_every_guess_and_skipped_line_is_noted():
@@ -119,10 +129,17 @@ def test_settings_take_the_place_of_guesses():
     assert read("a,b\n1,2\n", header="none", names=("x", "y")).table == [["x", "y"], ["a", "b"], ["1", "2"]]
     assert read("a,b\nSKU,c\nx,y\nend,now\n", header="sku", skip_last=1).table == [["SKU", "c"], ["x", "y"]]
     assert read(",Q1,\nk,In,Out\nx,1,2\n", header_rows=2).table[0] == ["k", "Q1 In", "Q1 Out"]
-    assert read("a,b\n x ,n/a\ny,-\nz,5\n", trim=True, blanks=("n/a",), zeros=("-",)).table[1:] == [["x", None], ["y", 0], ["z", 5]]
+    assert read("a,b\n x ,n/a\ny,-\nz,5\n", trim=True, blanks=("n/a",), zeros=("-",)).table[1:] == [
+        ["x", None],
+        ["y", 0],
+        ["z", 5],
+    ]
     assert read("a,b\n1,2\n", types="text", declared={"B": "number"}).table[1:] == [["1", 2.0]]
     assert read("Město\nŘím\n".encode("cp1250"), encoding="windows-1250").table == [["Město"], ["Řím"]]
-    assert read("00417Bolts 12\n00902Nuts   7\n", widths=(5, 6, 2), header="none").table[1:] == [["00417", "Bolts", 12], ["00902", "Nuts", 7]]
+    assert read("00417Bolts 12\n00902Nuts   7\n", widths=(5, 6, 2), header="none").table[1:] == [
+        ["00417", "Bolts", 12],
+        ["00902", "Nuts", 7],
+    ]
 
 
 def test_values_outside_the_rows_are_kept_by_label_or_cell():

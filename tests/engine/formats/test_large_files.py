@@ -40,10 +40,11 @@ class TestText:
         assert exact.frame["Row"].to_list() == list(range(2, 1502))
 
     @pytest.mark.parametrize(
-        "line", ["007,x,1,", "1234567890123456,x,1,", "1.5,x,1,", "1,x,1E3,", "1,x,1,2025-02-30", "1,x,1,,5", "1,x", '1,"x,1,']
+        "line",
+        ["007,x,1,", "1234567890123456,x,1,", "1.5,x,1,", "1,x,1E3,", "1,x,1,2025-02-30", "1,x,1,,5", "1,x", '1,"x,1,'],
     )
     def test_one_pass_raises_on_a_late_misfit(self, line):
-        with pytest.raises((ChainsheetError, pl.exceptions.PolarsError), match="later values|line 1202"):
+        with pytest.raises((ChainsheetError, pl.exceptions.PolarsError), match=r"later values|line 1202"):
             read(csv_with(line), run=ONE_PASS)
 
     def test_unused_columns_are_not_parsed_but_their_lines_are_checked(self):
@@ -105,7 +106,9 @@ class TestText:
         assert (ran.frame.height, ran.step("Read file").rows_out) == (2, 1500)
 
 
-ROWS = [[n, f"name {n}", n / 4, date(2025, 3, n % 28 + 1), datetime(2025, 3, 1, n % 24), n % 2 == 0] for n in range(260)]
+ROWS = [
+    [n, f"name {n}", n / 4, date(2025, 3, n % 28 + 1), datetime(2025, 3, 1, n % 24), n % 2 == 0] for n in range(260)
+]
 TOP = [["Title"], [], ["id", "name", "price", "day", "at", "even"]]
 
 

@@ -12,7 +12,8 @@ ORDERS = {
     "orders": [{"id": "S1", "lines": [{"sku": "P1"}, {"sku": "P2"}]}, {"id": "S2", "lines": []}],
 }
 ORDERS_XML = """<s:Orders xmlns:s="urn:example" made="2025-03-01">
-  <s:Order id="01"><s:Buyer><s:Name>Ann</s:Name></s:Buyer><s:Line qty="2">P1</s:Line><s:Line qty="1">P2</s:Line></s:Order>
+  <s:Order id="01"><s:Buyer><s:Name>Ann</s:Name></s:Buyer>
+    <s:Line qty="2">P1</s:Line><s:Line qty="1">P2</s:Line></s:Order>
   <s:Order id="02"><s:Buyer/><s:Line qty="5">P3</s:Line></s:Order>
 </s:Orders>"""
 

@@ -14,13 +14,31 @@ from polars.testing import assert_frame_equal
 from chainsheet.engine.formats.writing import WriteOptions, write_rows
 from support.reading import read
 
-AWKWARD = ["007", "12", "1.5", "TRUE", "NA", "=1+1", "'=x", "-a", "@b", 'say "hi"', "a,b", "a;b", "two\nlines", " é東 ", "<&>"]
+AWKWARD = [
+    "007",
+    "12",
+    "1.5",
+    "TRUE",
+    "NA",
+    "=1+1",
+    "'=x",
+    "-a",
+    "@b",
+    'say "hi"',
+    "a,b",
+    "a;b",
+    "two\nlines",
+    " é東 ",
+    "<&>",
+]
 TEXT = st.sampled_from(AWKWARD) | st.text("ab1 ,;\"'=\n\t|é", min_size=1, max_size=8).map(lambda text: f"{text}z")
 MOMENTS = st.datetimes(datetime(1901, 1, 1), datetime(2200, 1, 1)).map(lambda at: at.replace(microsecond=0, second=1))
 VALUES = {
     pl.String(): TEXT,
     pl.Int64(): st.integers(-(10**15) + 1, 10**15 - 1),
-    pl.Float64(): st.floats(-1e11, 1e11, allow_subnormal=False).filter(lambda n: abs(n) > 1e-200 and not n.is_integer()),
+    pl.Float64(): st.floats(-1e11, 1e11, allow_subnormal=False).filter(
+        lambda n: abs(n) > 1e-200 and not n.is_integer()
+    ),
     pl.Boolean(): st.booleans(),
     pl.Date(): st.dates(date(1901, 1, 1), date(2200, 1, 1)),
     pl.Datetime("us"): MOMENTS,
@@ -54,7 +72,9 @@ def test_every_format(ending, rows):
     assert_frame_equal(read(written(rows, f"out.{ending}")).frame, rows, check_exact=True)
 
 
-@pytest.mark.parametrize("options", [{"locale": "de-DE"}, {"separator": "tab", "locale": "en-GB"}, {"for_excel": False}])
+@pytest.mark.parametrize(
+    "options", [{"locale": "de-DE"}, {"separator": "tab", "locale": "en-GB"}, {"for_excel": False}]
+)
 @settings(max_examples=20)
 @given(rows=tables())
 def test_other_kinds_of_csv(options, rows):

@@ -30,7 +30,9 @@ def test_text_among_numbers_is_converted_only_if_all_of_it_fits():
 
 def test_a_wrong_declared_size_is_ignored():
     for size in (b"A1", b"A1:XFD1048576"):
-        assert read(rewritten(workbook(SALES), SHEET, lambda xml, size=size: xml.replace(b"A1:B3", size))).table == SALES
+        assert (
+            read(rewritten(workbook(SALES), SHEET, lambda xml, size=size: xml.replace(b"A1:B3", size))).table == SALES
+        )
 
 
 def test_a_stray_cell_in_the_far_corner_is_refused_before_memory_runs_out():
@@ -39,7 +41,13 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_memory_runs_out():
 
 
 def test_a_table_is_read_without_what_lies_around_it():
-    rows = [[None, "Title", None, None], [None, *SALES[0], None, "aside"], *([None, *row] for row in SALES[1:]), [], [None, "x", 9]]
+    rows = [
+        [None, "Title", None, None],
+        [None, *SALES[0], None, "aside"],
+        *([None, *row] for row in SALES[1:]),
+        [],
+        [None, "x", 9],
+    ]
     assert read(workbook(rows, edit=with_table("B2:C4"))).table == SALES
     assert read(workbook(rows, edit=with_table("B2:C3"))).table == SALES
     assert read(workbook(rows, edit=with_table("B2:C3")), table="sales").table == SALES[:2]
@@ -71,7 +79,9 @@ def test_sheets_are_chosen_by_name_position_or_pattern():
 
 
 def test_merged_labels_repeat_and_merged_amounts_do_not():
-    content = workbook([["Region", "Item", "Fee"], ["North", "a", 5], [None, "b"], [None, "c", 1]], merges=["A2:A3", "C2:C3"])
+    content = workbook(
+        [["Region", "Item", "Fee"], ["North", "a", 5], [None, "b"], [None, "c", 1]], merges=["A2:A3", "C2:C3"]
+    )
     assert read(content).table[1:] == [["North", "a", 5], ["North", "b", None], [None, "c", 1]]
     assert read(content, merged="all").table[2] == ["North", "b", 5]
     assert read(content, merged="none").table[2] == [None, "b", None]
@@ -84,6 +94,7 @@ def test_an_error_cell_is_refused_rejected_or_kept_as_asked():
     rejecting = read(content, run={"takes_bad_rows": True})
     assert (rejecting.table, rejecting.bad) == (SALES, [(4, "B4 on 'Data' holds #N/A")])
     assert read(content, declared={"Qty": "text"}).table[-1] == ["East", "#N/A"]
+    assert read(workbook([["a"], ["#REF!"]]), types="text").table == [["a"], ["#REF!"]]
     assert read(content, blanks=("#N/A",)).table[-1] == ["East", None]
 
 
@@ -95,7 +106,9 @@ def test_a_formula_that_was_never_calculated_is_refused(saved):
 
 
 def test_a_formula_that_gives_no_text_is_a_blank():
-    content = rewritten(workbook([*SALES, ["East", '=""']]), SHEET, lambda xml: xml.replace(b'r="B4"', b'r="B4" t="str"'))
+    content = rewritten(
+        workbook([*SALES, ["East", '=""']]), SHEET, lambda xml: xml.replace(b'r="B4"', b'r="B4" t="str"')
+    )
     assert read(content).table[-1] == ["East", None]
 
 
@@ -118,11 +131,30 @@ def test_a_damaged_workbook_is_named():
             read(content)
 
 
-@pytest.mark.parametrize("ending", ["xls", "ods", "xml:MS Excel 2003 XML"])
+@pytest.mark.parametrize("ending", ["xls", "ods"])
 def test_other_workbook_formats_read_alike(tmp_path, ending):
-    rows = [["Region", "Day", "Qty"], ["North", date(2025, 3, 1), 1.5], [None, date(2025, 3, 2), 2], ["x", None, "=1/0"]]
+    rows = [
+        ["Region", "Day", "Qty"],
+        ["North", date(2025, 3, 1), 1.5],
+        [None, date(2025, 3, 2), 2],
+        ["x", None, "=1/0"],
+    ]
     (tmp_path / "in.xlsx").write_bytes(workbook([["Title"], *rows], merges=["A3:A4"]))
     (path,) = needs.convert_with_libreoffice([tmp_path / "in.xlsx"], ending, tmp_path)
     result = read(path, run={"takes_bad_rows": True})
     assert result.table == [*rows[:2], ["North", date(2025, 3, 2), 2.0]]
     assert [message[:18] for _, message in result.bad] == ["C5 on 'Data' holds"]
+
+
+def test_excels_xml_format_of_2003():
+    content = """<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"
+    xmlns:ss="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet ss:Name="Data"><Table>
+    <Row ss:Index="2"><Cell><Data ss:Type="String">SKU</Data></Cell><Cell><Data ss:Type="String">Day</Data></Cell></Row>
+    <Row><Cell ss:MergeDown="1"><Data ss:Type="String">007</Data></Cell></Row>
+    <Row><Cell ss:Index="2"><Data ss:Type="DateTime">2025-03-01T00:00:00.000</Data></Cell></Row>
+    </Table></Worksheet></Workbook>"""
+    assert read(content, row_column="Row").table == [
+        ["SKU", "Day", "Row"],
+        ["007", None, 3],
+        ["007", date(2025, 3, 1), 4],
+    ]

@@ -34,7 +34,10 @@ from chainsheet.engine.values.kinds import Kind
 )
 def test_a_declared_type_gives_a_blank_for_each_misfit(declaration, before, after):
     rows = pl.LazyFrame({"x": before})
-    assert rows.select(conversion(rows, "x", parse_declaration(declaration), Clues())).collect().to_series().to_list() == after
+    assert (
+        rows.select(conversion(rows, "x", parse_declaration(declaration), Clues())).collect().to_series().to_list()
+        == after
+    )
 
 
 @pytest.mark.parametrize(

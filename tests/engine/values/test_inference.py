@@ -45,7 +45,9 @@ def test_text_gets_the_type_that_all_of_it_fits(texts, values):
     assert list(map(type, result)) == list(map(type, values))
 
 
-@pytest.mark.parametrize("odd", ["007", "-01", "12E3", "1234567890123456", "0.12345678901234567891", "NA", "nan", "1_0"])
+@pytest.mark.parametrize(
+    "odd", ["007", "-01", "12E3", "1234567890123456", "0.12345678901234567891", "NA", "nan", "1_0"]
+)
 @pytest.mark.parametrize("usual", ["15", "1.5", "$1,500.25"])
 def test_one_late_value_that_would_be_lost_keeps_the_column_text(usual, odd):
     texts = [usual] * 3000 + [odd]
@@ -79,7 +81,9 @@ def test_the_note_names_the_value_that_kept_a_column_text():
     assert notes == ["[Due] stays text, because of '2025-04-45'."]
 
 
-@pytest.mark.parametrize("texts", [["4.000", "1.250"], ["1,250", "7"], ["03/04/2025"], ["01/01/2025"] * 99 + ["1/2/2025"]])
+@pytest.mark.parametrize(
+    "texts", [["4.000", "1.250"], ["1,250", "7"], ["03/04/2025"], ["01/01/2025"] * 99 + ["1/2/2025"]]
+)
 def test_an_ambiguous_column_is_refused(texts):
     with pytest.raises(ChainsheetError, match=r"\[Value\].*Set locale"):
         inferred(texts)

@@ -1,0 +1,128 @@
+"""Each reader and writer beside pandas, on a small file and a large one."""
+
+from functools import partial
+
+import pandas as pd
+import polars as pl
+from harness import Case, Race, step_runner
+
+from chainsheet.engine.formats.writing import write_rows
+
+SIZES = {"small": 1_000, "large": 200_000}
+READERS = {
+    "csv": partial(pd.read_csv, parse_dates=["Day"]),
+    "csv.gz": partial(pd.read_csv, parse_dates=["Day"]),
+    "xlsx": pd.read_excel,
+    "json": pd.read_json,
+    "jsonl": partial(pd.read_json, lines=True),
+    "xml": pd.read_xml,
+    "html": lambda path: pd.read_html(path)[0],
+    "txt": pd.read_fwf,
+    "parquet": pd.read_parquet,
+}
+WRITERS = {
+    "csv": lambda table, path: table.to_csv(path, index=False),
+    "xlsx": lambda table, path: table.to_excel(path, index=False),
+    "json": lambda table, path: table.to_json(path, orient="records", date_format="iso"),
+    "jsonl": lambda table, path: table.to_json(path, orient="records", date_format="iso", lines=True),
+    "xml": lambda table, path: table.to_xml(path, index=False),
+    "parquet": lambda table, path: table.to_parquet(path),
+}
+# Pandas needs minutes for these at the full size.
+SLOW_IN_PANDAS = {"html": 10, "xml": 4}
+
+
+def sales(count, seed=1):
+    def draw(salt, below):
+        return (pl.int_range(count).hash(seed * 100 + salt) % below).cast(pl.Int64)
+
+    return pl.select(
+        Id=pl.int_range(count) + 1,
+        Day=(draw(1, 900) + 19_000).cast(pl.Date),
+        Region="R" + draw(2, 12).cast(pl.String),
+        Customer="Customer-" + draw(3, 5_000).cast(pl.String),
+        SKU="P" + draw(4, 2_000).cast(pl.String),
+        Qty=draw(5, 50) + 1,
+        Price=draw(6, 100_000) / 100,
+        Discount=draw(7, 30) / 100,
+        Channel="C" + draw(8, 4).cast(pl.String),
+        Store=draw(9, 300),
+    )
+
+
+def rows_for(ending, size, scale):
+    return sales(max(int(SIZES[size] * scale / (SLOW_IN_PANDAS.get(ending, 1) if size == "large" else 1)), 20))
+
+
+def same_rows(ours, theirs):
+    assert ours.shape == theirs.shape
+    assert ours["Qty"].sum() == theirs["Qty"].sum()
+    assert abs(ours["Price"].sum() - theirs["Price"].sum()) < 0.01
+
+
+def save(rows, path):
+    if path.suffix == ".html":
+        rows.to_pandas().to_html(path, index=False)
+    elif path.suffix == ".txt":
+        texts = pl.concat([pl.DataFrame({name: [name] for name in rows.columns}), rows.cast(pl.String)])
+        texts.select(pl.concat_str(pl.all().str.pad_end(16))).write_csv(path, include_header=False)
+    else:
+        write_rows(rows.lazy(), path)
+
+
+def reading(ending, size, folder, scale):
+    path = folder / f"in.{ending}"
+    save(rows_for(ending, size, scale), path)
+    return Race(step_runner(folder, "Read file", [(None, path.name)], None), partial(READERS[ending], path), same_rows)
+
+
+def writing(ending, size, folder, scale):
+    rows = rows_for(ending, size, scale)
+    ours, theirs = folder / f"ours.{ending}", folder / f"theirs.{ending}"
+    return Race(
+        step_runner(folder, "Write file", [(None, ours.name)], rows),
+        partial(WRITERS[ending], rows.to_pandas(), theirs),
+        lambda *_: same_rows(*map(READERS[ending], (ours, theirs))),
+        reset=partial(ours.unlink, missing_ok=True),
+    )
+
+
+def dressed_csv(folder, scale):
+    path = folder / "in.csv"
+    rows_for("csv", "large", scale).write_csv(
+        path, separator=";", decimal_comma=True, date_format="%d.%m.%Y", quote_style="non_numeric"
+    )
+    peer = partial(pd.read_csv, path, sep=";", decimal=",", parse_dates=["Day"], date_format="%d.%m.%Y")
+    return Race(step_runner(folder, "Read file", [(None, path.name), ("locale", "de-DE")], None), peer, same_rows)
+
+
+def folder_of_workbooks(folder, scale):
+    paths = [folder / f"in/{number}.xlsx" for number in range(max(int(200 * scale), 2))]
+    for seed, path in enumerate(paths):
+        save(sales(200, seed), path)
+    ours = step_runner(folder, "Read file", [(None, "in/*.xlsx")], None)
+    return Race(ours, lambda: pd.concat(map(pd.read_excel, paths)), same_rows)
+
+
+def converting(folder, scale):
+    rows = rows_for("csv", "large", scale * 5).cast(pl.String)
+    table = rows.to_pandas()
+    settings = [("[Qty]", "whole number"), ("[Price]", "number"), ("[Day]", "date"), ("locale", "en-GB")]
+
+    def peer():
+        numbers = {name: pd.to_numeric(table[name], errors="coerce") for name in ("Qty", "Price")}
+        return table.assign(Day=pd.to_datetime(table["Day"], errors="coerce"), **numbers)
+
+    return Race(step_runner(folder, "Convert", settings, rows), peer, same_rows)
+
+
+def cases():
+    for size in SIZES:
+        goal = 0.5 if size == "large" else None
+        for ending in READERS:
+            yield Case(f"files/read {ending}, {size}", "pandas", partial(reading, ending, size), goal)
+        for ending in WRITERS:
+            yield Case(f"files/write {ending}, {size}", "pandas", partial(writing, ending, size), goal)
+    yield Case("files/read csv with quotes and decimal commas", "pandas", dressed_csv, 0.5)
+    yield Case("files/read 200 workbooks", "pandas", folder_of_workbooks, 0.2)
+    yield Case("files/Convert", "pandas", converting, 0.5)
