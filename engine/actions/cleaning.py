@@ -16,7 +16,7 @@ from .context import Context
 from .parts.keys import single_spaced
 from .parts.literals import typed_value, unquoted
 from .parts.naming import new_name, new_names
-from .parts.text import checked_pattern, or_blank, text_columns, text_of
+from .parts.text import checked_pattern, groups_of, or_blank, text_columns, text_of
 from .settings import Column, Columns, Names
 
 _INVISIBLE = r"[\p{Cc}\u00ad\u200b\ufeff--\s]"
@@ -132,6 +132,13 @@ class Replace(Action):
         if self.match == "part" and not self.ignore_case:
             return or_blank(text.str.replace_all(find, put, literal=True))
         if self.match == "pattern":
+            groups = len(groups_of(checked_pattern(find, "find")))
+            if any(int(number[:9]) > groups for number in re.findall(r"\$(\d+)", put.replace("$$", ""))):
+                raise ChainsheetError(
+                    f"the pattern has {plural(groups, 'group')} in round brackets. Use a lower number after $, or "
+                    "type $$ for a dollar sign.",
+                    setting="with",
+                )
             # Braces end the group's number, so that $1st is not taken for a group called 1st.
             put = re.sub(r"\$\$|\$(\d+)|\$", lambda mark: f"${{{mark[1]}}}" if mark[1] else "$$", put)
         else:
@@ -175,7 +182,7 @@ class ExtractText(Action):
         if self.must_match:
             message = pl.format("'{}' does not fit the pattern", text)
             rows = context.reject(rows, [Fault(~matches & (text != ""), self.column, "#N/A", message, "pattern")])
-        groups = pl.Series([""]).str.extract_groups(pattern).struct.fields
+        groups = groups_of(pattern)
         names = self._names(groups, schema)
         added = {}
         if self.matched:

@@ -77,7 +77,7 @@ class Compare(Combining):
         ).otherwise(3)
         changes = pl.Series("Change", _CHANGES).gather(pl.select(change).to_series())
         twins = {name: twin for name in new.columns if (twin := find(name, old.columns))}
-        twins = {name: twin for name, twin in twins.items() if new.schema[name] == old.schema[twin]}
+        twins = {name: twin for name, twin in twins.items() if sides.comparable(name, twin)}
         twins |= {key.left: key.right for key in (*keys, *fields)}
         shown = new.with_columns(
             pl.when(removed).then(old[twin]).otherwise(column(name)).alias(name) for name, twin in twins.items()

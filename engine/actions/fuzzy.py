@@ -136,7 +136,8 @@ class FuzzyMatch(Combining):
         )
         # The slack lets in a score that equals the threshold but for rounding.
         cutoff = max(self.threshold * full_marks - 1e-7, 0) if self.max_edits is None else self.max_edits
-        processor = utils.default_process if self.method == "words" else None
+        # Two texts of punctuation alone have no words, which must not count as the same words.
+        processor = (lambda text: utils.default_process(text) or None) if self.method == "words" else None
         matcher = process.Matcher(their_texts, scorer=scorer, processor=processor)
         ours, theirs = np.array(places), np.array(their_places)
         size = max(_SCORES_AT_ONCE // len(their_texts), 1)

@@ -8,6 +8,7 @@ from pydantic import Field
 from ..model.links import INPUT
 from ..model.names import find
 from ..model.problems import ChainsheetError, Unavailable
+from ..values.faults import Fault
 from ..values.hidden import column, only_visible
 from ..values.kinds import DTYPES, kind_of
 from .base import Action, Category, Example, Reach
@@ -15,6 +16,7 @@ from .context import Context
 from .settings import SecondInputs, Text
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|--.*|/\*(?s:.*?)\*/|\[[^\[\]]+\]|\w+|\S""")
+_NO_NUMBER = "the result is not a number, as after dividing by zero"
 _SHUFFLING = {"group", "join", "distinct", "union", "intersect", "except"}
 
 
@@ -53,14 +55,17 @@ class Sql(Action):
             result = engine.execute(query, params=values or None).collect()
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0].rstrip(".")
-            raise ChainsheetError(
-                f"the query cannot be run: {cause}. It can read only {', '.join(tables)}; name other steps in 'with'.",
-                setting="query",
-            ) from error
+            fix = f"It can read only {', '.join(tables)}; name other steps in 'with'."
+            fix = fix if re.search("relation|table|file", cause) else "Correct it."
+            raise ChainsheetError(f"the query cannot be run: {cause}. {fix}", setting="query") from error
         if "order" not in words and _SHUFFLING & {token.lower() for token in _TOKEN.findall(query)}:
             result = result.sort(pl.all(), nulls_last=True)
         wanted = {name: DTYPES.get(kind_of(dtype), dtype) for name, dtype in result.schema.items()}
-        return result.lazy().with_columns(column(name).cast(dtype) for name, dtype in wanted.items())
+        typed = result.lazy().with_columns(column(name).cast(dtype) for name, dtype in wanted.items())
+        numbers = {name: column(name) for name, dtype in wanted.items() if dtype.is_float()}
+        faults = [Fault(~value.is_finite(), name, "#NUM!", _NO_NUMBER, "query") for name, value in numbers.items()]
+        good = context.reject(typed, faults)
+        return good.with_columns(pl.when(value.is_finite()).then(value) for value in numbers.values())
 
     def _bound(self, context: Context) -> tuple[str, dict[str, object]]:
         if fields := context.fields_in(self.query):
@@ -68,7 +73,9 @@ class Sql(Action):
         query = ""
         values: dict[str, object] = {}
         for piece in context.pieces(self.query):
-            if piece.secret or not piece.known:
+            if piece.secret:
+                raise ChainsheetError("a secret would end up in the rows. Remove it from the query.", setting="query")
+            if not piece.known:
                 raise Unavailable("the query has a value that is known only when the step runs.")
             if piece.literal:
                 query += piece.text
@@ -92,7 +99,7 @@ def _spelt(token: str, names: set[str]) -> str:
     bare = token[1:-1] if token[0] in '["' else token
     name = find(bare, names) if token[0] in '["' or bare.isidentifier() else None
     if name is None:
-        return f'"{bare}"' if token[0] == "[" and bare[0].isalpha() else token
+        return f'"{bare}"' if token[0] == "[" and bare[:1].isalpha() else token
     return name if bare == token else '"' + name.replace('"', '""') + '"'
 
 

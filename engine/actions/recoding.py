@@ -136,7 +136,10 @@ class Bin(Action):
         key = Sides(schema, edges.schema, "the edges").key(name, "<", name, "column")
         limits = edges.select(key.right_value).to_series()
         if limits.has_nulls() or not limits.is_sorted() or limits.n_unique() < limits.len():
-            raise ChainsheetError("each edge must be higher than the one before. Put them in order.", setting="edges")
+            raise ChainsheetError(
+                "each edge must be higher than the one before. Put them in order, with no thousands marks.",
+                setting="edges",
+            )
         side: Literal["left", "right"] = "right" if self.edge_goes == "above" else "left"
         place = key.left_value.map_batches(partial(limits.search_sorted, side=side), pl.UInt32, is_elementwise=True)
         band = place.map_batches(pl.Series(labels).gather, pl.String, is_elementwise=True)

@@ -15,7 +15,8 @@ from ...values.kinds import DTYPES, NUMERIC, Kind, kind_of
 from .naming import named_column
 
 _NAME = r"\[.+?\]|[^\[\]<>=]+?"
-_COMPARISON = re.compile(rf"({_NAME})\s*(<=|>=|=|<|>)\s*({_NAME})", re.DOTALL)
+_COMPARISON = re.compile(rf"({_NAME})\s*(<>|<=|>=|=|<|>)\s*({_NAME})", re.DOTALL)
+_MIRRORED = str.maketrans("<>", "><")
 
 
 def blank_as_null(name: str, dtype: pl.DataType) -> pl.Expr:
@@ -86,11 +87,21 @@ class Sides:
     def parse(self, entry: str, setting: str) -> tuple[str, str, str]:
         parts = None if find(unbracket(entry), self.left) else _COMPARISON.fullmatch(entry)
         left, operator, right = parts.groups() if parts else (entry, "=", entry)
+        if operator == "<>":
+            raise ChainsheetError("<> is not a key. In a Join, put it in the formula 'where'.", setting=setting)
+        if not self._has(left, right) and self._has(right, left):
+            left, operator, right = right, operator.translate(_MIRRORED), left
         return (
             named_column(left, self.left, setting),
             operator,
             named_column(right, self.right, setting, self.right_name),
         )
+
+    def comparable(self, left: str, right: str) -> bool:
+        return _common_type(self.left[left], self.right[right], exact=False, by_day=False) is not None
+
+    def _has(self, left: str, right: str) -> bool:
+        return bool(find(unbracket(left), self.left) and find(unbracket(right), self.right))
 
     def key(self, left: str, operator: str, right: str, setting: str, *, measured: bool = False) -> Key:
         """`measured` is for values that will be subtracted rather than matched."""

@@ -45,3 +45,8 @@ def checked_pattern(pattern: str, setting: str, *, ignore_case: bool = False) ->
             setting=setting,
         ) from error
     return f"(?i){pattern}" if ignore_case else pattern
+
+
+def groups_of(pattern: str) -> list[str]:
+    """Each group's name, or its number if it has none."""
+    return pl.Series([""]).str.extract_groups(pattern).struct.fields

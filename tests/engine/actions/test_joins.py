@@ -53,7 +53,7 @@ def test_a_forgotten_key_is_not_a_cross_join(step):
 def test_a_range_of_dates_includes_all_of_its_last_day(step):
     months = [["Start", "End", "Month"], [date(2025, 3, 1), date(2025, 3, 31), "March"]]
     sales = column_of("At", datetime(2025, 3, 31, 17, 45), datetime(2025, 4, 1))
-    assert step.values("Join", sales, "with: T", "on: At >= Start, At <= End", T=months) == ["March", None]
+    assert step.values("Join", sales, "with: T", "on: Start <= At, At <= End", T=months) == ["March", None]
 
 
 def test_a_condition_decides_which_rows_have_a_partner(step):

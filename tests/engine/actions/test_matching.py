@@ -138,3 +138,16 @@ def test_compare_by_field_with_a_tolerance(step):
 
 def test_compare_needs_a_key_that_is_unique(step):
     assert "more than once in Old: 1" in step.refusal("Compare", NEW, "with: Old", "on: Id", Old=[*OLD, OLD[1]])
+
+
+def test_a_removed_row_keeps_the_values_that_were_not_compared(step):
+    old = [["Id", "N", "M"], [2, 1.5, 0]]
+    assert step("Compare", [["Id", "N", "M"], [1, 5, 0]], "with: Old", "on: Id", "columns: M", Old=old)[2][:2] == [
+        2,
+        1.5,
+    ]
+
+
+def test_texts_with_no_words_are_not_alike(step):
+    settings = ("with: T", "on: A", "method: words")
+    assert step.values("Fuzzy match", column_of("A", "!!"), *settings, T=column_of("A", "??")) == [None]

@@ -48,3 +48,10 @@ def test_files_are_out_of_reach(step, tmp_path, query):
 def test_a_mistake_is_a_message(step):
     assert "Profit" in step.refusal("SQL", SALES, "SELECT Profit FROM Input")
     assert "cannot be run" in step.refusal("SQL", SALES, "SELECT FROM WHERE (")
+    assert "SELECT" in step.refusal("SQL", SALES, "[")
+
+
+def test_dividing_by_zero_makes_a_bad_row(step):
+    applied = step.run("SQL", [["A", "B"], [1.0, 0.0], [1.0, 2.0]], "SELECT A / B AS C FROM Input")
+    assert applied.rows == [{"C": 0.5}]
+    assert applied.report.rejected == 1

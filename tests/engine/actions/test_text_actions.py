@@ -44,6 +44,7 @@ def test_replace(step, values, settings, expected):
 
 
 def test_a_broken_pattern_is_explained(step):
+    assert "has 0 groups" in step.refusal("Replace", column_of("T", "a"), "find: a", "with: $5", "match: pattern")
     assert "unclosed group" in step.refusal("Replace", column_of("T", "a"), "find: (a", "match: pattern")
 
 
