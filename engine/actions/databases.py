@@ -107,8 +107,10 @@ class WriteSql(Action):
         if not context.publishes:
             context.note(f"would {self.mode} {plural(data.height, 'row')} in {target}")
             return rows
-        if not data.width and self.mode != "replace":
-            return rows
+        if not data.width:
+            if self.mode != "replace":
+                return rows
+            data = data.clear()
 
         from ..services.sql.loading import load_table
 
@@ -127,7 +129,7 @@ class WriteSql(Action):
         return rows
 
     def _check(self, data: pl.DataFrame, context: Context) -> None:
-        if self.mode == "replace" and data.is_empty() and not (self.allow_empty or context.partial):
+        if self.mode == "replace" and not (data.height and data.width) and not (self.allow_empty or context.partial):
             raise ChainsheetError(
                 f"no rows came, and replace would empty {self.table}. If that is meant, set allow empty to yes."
             )

@@ -68,7 +68,7 @@ class ReadUrl(ReadsTables, ReadsPages, CallsSites):
         self.check_paging()
         if context.checking:
             raise Unavailable("the columns of an address are known only when it is read.")
-        fetcher, first = self._start(context)
+        fetcher, first = self._opening(context)
         pages = self._fetched(fetcher, first, context)
         if len(pages) > 1:
             context.note(f"{plural(len(pages), 'page')} read")
@@ -86,7 +86,7 @@ class ReadUrl(ReadsTables, ReadsPages, CallsSites):
     def count_request(self, context: Context) -> None:
         """Called before each request, second tries included."""
 
-    def _start(self, context: Context) -> tuple[Fetcher, Request]:
+    def _opening(self, context: Context) -> tuple[Fetcher, Request]:
         if self._is_saved(context):
             if self.cursor or self.page_parameter or self.offset_parameter:
                 raise ChainsheetError("saved pages can be followed only by next. Use that, or an address.")

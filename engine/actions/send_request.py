@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import Field
 
 from ..model.names import plural
-from ..model.problems import ChainsheetError, Unavailable
+from ..model.problems import Cancelled, ChainsheetError, Unavailable
 from ..model.touch import Touch
 from ..services.places import site_of
 from ..services.secrets import redact
@@ -101,7 +101,7 @@ class SendRequest(CallsSites, Action):
         sent, taken = 0, Counter[str]()
         try:
             for positions, row, payload in self._batches(rows, context):
-                reply = self._sent(self._request(row, payload, context), positions, client)
+                reply = self._sent(self._request(row, payload, context), positions, client, context)
                 sent += 1
                 if not reply.ok:
                     problem = f"{self.shown_address(context, row)} answered {reply.complaint()}."
@@ -118,11 +118,15 @@ class SendRequest(CallsSites, Action):
             for site, count in taken.items():
                 context.was_published(f"{site}: {plural(count, 'row')} sent")
 
-    def _sent(self, request: Request, positions: range, client: "Client") -> Reply:
+    def _sent(self, request: Request, positions: range, client: "Client", context: Context) -> Reply:
+        rows = f"rows {positions.start + 1:,} to {positions.stop:,}" if self.batch else f"row {positions.stop:,}"
+        context.tick()
         try:
             return client.send(request)
+        except Cancelled:
+            context.note(f"{rows} may have been sent before the run was cancelled")
+            raise
         except (InDoubt, Unavailable) as error:
-            rows = f"rows {positions.start + 1:,} to {positions.stop:,}" if self.batch else f"row {positions.stop:,}"
             raise ChainsheetError(f"{rows}: {error.message}", setting=error.setting) from None
 
     def _check(self, request: Request, row: Row, keys: set[str], context: Context) -> None:

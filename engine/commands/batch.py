@@ -123,7 +123,7 @@ def _attempt(job: Job, chains: Sequence[str], all_chains: bool, dry_run: bool, o
     except Exception as error:
         # One workbook must not cost the night's other runs.
         return Status.FAILED, f"an unexpected {type(error).__name__}: {error}. Run it alone with --verbose."
-    return report.status, " ".join(filter(None, [report.message, report.saved and report.saved.note]))
+    return report.status, " ".join(filter(None, [report.message, report.saved.note if report.saved else ""]))
 
 
 def _workbooks(entry: str) -> Iterator[Path]:

@@ -29,6 +29,7 @@ _ESCAPES = {
     "'": ["&apos;", "''"],
 }
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)(?!\d+(?:[/?#\s]|$))[^\s]{1,500}(?=@)")
+_KEY_IN_AN_ADDRESS = re.compile(r"(?=[\w-]*\d)[\w-]{16,}")
 _NAMED_PASSWORD = re.compile(r"(?i)((?:[?&;]|%3B)(?:password|passwd|pwd)(?:=|%3D))[^\s&;]+")
 
 _revealed: set[str] = set()
@@ -90,6 +91,9 @@ def remember(value: str) -> None:
         from urllib.parse import unquote
 
         _revealed.add(unquote(login[0].removeprefix(login[1])))
+    if "://" in value:
+        # The key in a secret address may come back alone, or in the link to a next page.
+        _revealed.update(_KEY_IN_AN_ADDRESS.findall(value.partition("://")[2].partition("/")[2]))
 
 
 def revealed() -> frozenset[str]:

@@ -33,7 +33,7 @@ class Mapped:
 def mapped(rows: pl.LazyFrame, field: str, line: str, context: Context) -> Mapped:
     """`line` is a source and then steps, such as `[Price]; remove $; number; required`."""
     source, *steps = _split(line.replace("“", '"').replace("”", '"'), ";")
-    name, faults = scratch_name(), []
+    name, faults = scratch_name(), list[Fault]()
     rows = rows.with_columns(_source(rows, source, context).alias(name))
     for step in filter(None, steps):
         dtype = rows.collect_schema()[name]

@@ -20,9 +20,15 @@ from .store import STORE_HELP, store
 
 _LONGEST_MESSAGE = 8_000
 _SHOWN = {
-    **{"report": 30, "started": 19, "status": 10, "alert": 22, "stage": 14},
+    "report": 30,
+    "started": 19,
+    "status": 10,
+    "alert": 22,
+    "stage": 14,
     **dict.fromkeys(("extracted", "events", "left_out", "problems", "loaded"), 11),
-    **{"target": 20, "message": 70, "address": 50},
+    "target": 20,
+    "message": 70,
+    "address": 50,
 }
 """The columns of the sheet, with their widths."""
 

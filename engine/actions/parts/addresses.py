@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from ...model.problems import ChainsheetError
 from ...model.template import Template
+from ...services.secrets import MASK
 from ..context import Piece
 
 _IN_THE_HOST = re.compile(r"[^/]*://[^/?#]*")
@@ -15,9 +16,9 @@ def address_of(pieces: Sequence[Piece]) -> str:
     """A value is encoded, unless it begins the address."""
     address = ""
     for position, piece in enumerate(pieces):
-        if piece.literal or not piece.known or not address.strip() or (piece.secret and piece.text == "****"):
-            address += piece.text
-        elif _IN_THE_HOST.fullmatch(address) and re.fullmatch(r"[\w.-]+:\d+", piece.text):
+        is_stand_in = not piece.known or (piece.secret and piece.text == MASK)
+        is_host = _IN_THE_HOST.fullmatch(address) and re.fullmatch(r"[\w.-]+:\d+", piece.text)
+        if piece.literal or is_stand_in or is_host or not address.strip():
             address += piece.text
         else:
             address += quote(piece.text, safe="")

@@ -68,7 +68,7 @@ class WritesLetters(BaseModel):
         if context.checking:
             for name in ("to", "cc", "bcc", "subject", "body", "key"):
                 with context.blaming(name):
-                    context.text(getattr(self, name) or Template("", ()))
+                    context.text(getattr(self, name) or Template("", ()), self._own_names(rows, ""))
         if context.checking or not (rows.height or context.conditional):
             return []
         data = only_visible(rows)

@@ -14,6 +14,7 @@ from ...model.template import Template
 from ...model.touch import Place, Touch
 from ...services.secrets import hide_passwords
 from ...services.web.messages import Grant, Request, basic_login
+from ...values.kinds import KIND_NAMES
 from ..context import Context, Piece, Row
 from ..settings import FilePath, Text
 from .addresses import address_of, secrets_in
@@ -73,7 +74,12 @@ class CallsSites(BaseModel):
         if any(oauth.values()) and not all(oauth.values()):
             lacking = " and ".join(name for name, given in oauth.items() if not given)
             raise ChainsheetError(f"an OAuth2 sign-in also needs {lacking}. Add it.")
-        for name in self.headers:
+        for name, value in self.headers.items():
+            if fold(value.text) in KIND_NAMES:
+                raise ChainsheetError(
+                    f"[{name}] is a header here, not a column. Give a column its type with Convert.",
+                    setting=f"[{name}]",
+                )
             if not _HEADER_NAME.fullmatch(name) or fold(name) in _FRAMING:
                 raise ChainsheetError(
                     f"[{name}] is not a header that a step can set. Type one such as [X-Api-Key].", setting=f"[{name}]"

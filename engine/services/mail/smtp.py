@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...model.problems import ChainsheetError, Unavailable
-from ..secrets import redact, remember
+from ..secrets import redact
 from ..waiting import Caller, InDoubt, Passing, abandoned_on_cancel
 
 _SERVER = re.compile(r"(?:(smtps?)://)?(\[[0-9a-f:]+\]|[\w.-]+)(?::([0-9]{1,5}))?/?", re.IGNORECASE)
@@ -83,9 +83,9 @@ class Postman:
                 _expect(smtp.rcpt(recipient), recipient)
             handing_over = True
             try:
-                answer = smtp.data(content)
+                answer: tuple[int, bytes | str] = smtp.data(content)
             except smtplib.SMTPDataError as refusal:
-                answer = (refusal.smtp_code, bytes(refusal.args[1]))
+                answer = (refusal.smtp_code, refusal.smtp_error)
             if answer[0] < 0:
                 raise smtplib.SMTPServerDisconnected("its answer made no sense")
             _expect(answer, "the mail")
@@ -127,7 +127,6 @@ class Postman:
             if not encrypted:
                 self._check_plain_is_allowed(host)
             if server.user:
-                remember(server.password)
                 smtp.login(server.user, server.password)
         except BaseException:
             smtp.close()
@@ -148,7 +147,7 @@ class Postman:
             raise ChainsheetError("a password is never sent unencrypted. Remove security.", setting="security")
 
 
-def _expect(answer: tuple[int, bytes], what: str) -> None:
+def _expect(answer: tuple[int, bytes | str], what: str) -> None:
     """4xx asks for another try, and 5xx is final (RFC 5321, section 4.2.1)."""
     if answer[0] // 100 != 2:
         fault = f"the mail server refused {what}: {_said(smtplib.SMTPResponseException(*answer))}."

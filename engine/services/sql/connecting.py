@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ...model.problems import ChainsheetError, Unavailable
 from ..approval import SQLITE
-from ..secrets import redact, remember
+from ..secrets import redact
 from ..waiting import Caller, Passing, abandoned_on_cancel, interrupted_on_cancel
 from .database import Database
 
@@ -62,7 +62,6 @@ def _engine(address: str, writes: bool) -> tuple[type[Database], sa.Engine]:
         if not address.startswith(SQLITE):
             url = sa.make_url(address)
             url = url.set(drivername=_USUAL_DRIVERS.get(url.drivername.lower(), url.drivername))
-            remember(url.password or "")
         kind = _kind_for(url)
         return kind, kind.engine(url, writes=writes)
     except ImportError as error:

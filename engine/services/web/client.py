@@ -69,19 +69,20 @@ class Client:
                 return reply
             # http.client decodes headers as Latin-1, and sites send UTF-8.
             link = reply.headers["Location"].encode("latin-1").decode(errors="replace")
+            target = _joined(request.address, link)
             if not request.reads:
                 if reply.status == 303:
                     return replace(reply, status=200)
-                if reply.status < 307 or not _same_site(request.address, _joined(request.address, link)):
+                if reply.status < 307 or not _same_site(request.address, target):
                     return reply
-            elif reply.status == 303:
+            elif reply.status == 303 or (reply.status == 302 and _path(request.address) != _path(target)):
                 request = replace(request, method="GET", body=None)
             request = self.onward(request, request.address, link)
         raise Unavailable(f"{redact(request.address)} redirects without end. Check the address.")
 
     def onward(self, first: Request, base: str, link: str) -> Request:
         """The request for a link that a site gave. Another site needs approval, and gets no credentials."""
-        address = _joined(base, link)
+        first, address = with_login_as_header(first), _joined(base, link)
         if _same_site(first.address, address):
             return with_login_as_header(replace(first, address=address))
         if not _WEB_ADDRESS.fullmatch(address):
@@ -173,7 +174,6 @@ def with_login_as_header(request: Request) -> Request:
     if not match[2]:
         return request
     user, _, password = map(unquote, match[2].partition(":"))
-    remember(password)
     return _with_header(request, "Authorization", basic_login(user, password))
 
 
@@ -186,6 +186,10 @@ def _joined(base: str, link: str) -> str:
         return urljoin(base, link.strip())
     except ValueError:
         return link
+
+
+def _path(address: str) -> str:
+    return address.partition("?")[0].partition("://")[2].rstrip("/")
 
 
 def _same_site(first: str, second: str) -> bool:

@@ -122,6 +122,18 @@ def test_replace_with_no_rows_must_be_meant(db):
     assert db.read("SELECT * FROM t").schema == {"n": pl.Int64}
 
 
+@only("sqlite")
+def test_a_row_with_no_columns_cannot_empty_a_table(db):
+    db.write(ONE_ROW, "append")
+    assert "allow empty" in db.refused(None, "replace")
+
+
+@only("postgresql")
+def test_decimals_whose_scales_cannot_be_joined_become_numbers(db, monkeypatch):
+    monkeypatch.setattr(postgres, "_CHUNK_BYTES", 10)
+    assert db.read("VALUES (1 / 3.0), (1e30), (NULL)").rows() == [(1 / 3,), (1e30,), (None,)]
+
+
 def test_a_write_that_fails_late_changes_nothing(db):
     db.sql("CREATE TABLE t (n INTEGER CHECK (n < 50001))", "INSERT INTO t VALUES (-1)")
     assert "the database refused" in db.refused(pl.DataFrame({"n": range(50_002)}), "replace")
@@ -229,7 +241,7 @@ def test_a_preview_cannot_change_a_database(db):
         db.sql("CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM t; RETURN 1; END")
     for query in [*queries, "SELECT wipe()"]:
         with pytest.raises(
-            ChainsheetError, match="(?i)only reads|one query|only a real run|read.only|cannot change|no such function"
+            ChainsheetError, match=r"(?i)only reads|one query|only a real run|read.only|cannot change|no such function"
         ):
             db.preview(db.reading(query))
     writers = [["", "Run SQL", "", "DELETE FROM t"], ["", "", "connection", db.url]]
@@ -260,7 +272,8 @@ def test_a_large_result_goes_through_files_in_order(db, monkeypatch):
 def test_what_our_types_cannot_hold_stays_as_postgres_wrote_it(db):
     query = (
         "SELECT 'infinity'::date a, '0044-03-15 BC'::date b, interval '1 month' c, ARRAY[1, 2] d, 1e40::numeric e, "
-        "interval '-1 day 2 hours' f, '2025-01-01 00:00+00'::timestamptz g, 1 / 3.0 h, DATE '${run_date}' > '2000-01-01' i"
+        "interval '-1 day 2 hours' f, '2025-01-01 00:00+00'::timestamptz g, 1 / 3.0 h, "
+        "DATE '${run_date}' > '2000-01-01' i"
     )
     assert db.read(query).rows() == [
         (

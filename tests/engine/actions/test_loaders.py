@@ -30,7 +30,8 @@ LOADER = """
 def test_extract_reads_each_set_and_gives_its_facts(tmp_path, monkeypatch):
     monkeypatch.setenv("CHAINSHEET_SECRET_KEY", "feed-key-77")
     with web_server({"*": "n\n1\n2\n"}) as site:
-        chain = f"| Extract | | {site.url}/${{Area}}?day=${{run_date:yyyymmdd}}&key=${{secret:KEY}} | Sets\n| | max sets | 2"
+        address = site.url + "/${Area}?day=${run_date:yyyymmdd}&key=${secret:KEY}"
+        chain = f"| Extract | | {address} | Sets\n| | max sets | 2"
         options = Options(trust=True, date=date(2025, 3, 1))
         ran = run_chain(tmp_path, chain, tables={"Sets": [["Area"], ["a b"], ["c"], ["d"]]}, options=options)
     assert sorted(heard.target for heard in site.heard) == [

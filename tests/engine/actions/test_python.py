@@ -44,7 +44,8 @@ def test_a_frame_comes_back_from_pandas_unchanged(tmp_path):
 @pytest.mark.parametrize("first_line", ["", "from __future__ import annotations"])
 @pytest.mark.parametrize("kind", ["DataFrame", "LazyFrame"])
 def test_polars_if_so_annotated(tmp_path, first_line, kind):
-    code = f"{first_line}\nimport polars as pl\ndef top(rows: pl.{kind}):\n    assert type(rows) is pl.{kind}\n    return rows.head(1)"
+    code = f"{first_line}\nimport polars as pl\ndef top(rows: pl.{kind}):\n"
+    code += f"    assert type(rows) is pl.{kind}\n    return rows.head(1)"
     assert ran(tmp_path, code).rows == [{"Branch": "York", "Qty": 2}]
 
 

@@ -14,7 +14,7 @@ from chainsheet.engine.model import limits
 from chainsheet.engine.model.report import Monitor
 from chainsheet.engine.services import waiting
 from chainsheet.engine.services.web import client
-from support.chains import all_problems, book_with, make_book, preview_book, run_chain
+from support.chains import all_problems, book_with, make_book, preview_book, problems, run_chain
 from support.servers import DROP, HANG, Answer, certified, files_holding, free_port, in_turn, web_server
 
 NASTY = "a \"b\" 'c'\r\n&x=1#/?<é>\\%2F${d}"
@@ -299,6 +299,28 @@ def test_an_echoed_secret_reaches_nothing(site, tmp_path, private_home, packed):
     assert files_holding("9f27", tmp_path, private_home) == []
     assert "/fail?key=****" in failure(run_chain(tmp_path, steps(site.url + "/fail?key=${secret:KEY}")))
     assert files_holding("9f27", tmp_path, private_home) == []
+
+
+def test_a_whole_address_as_a_secret_keeps_its_login_and_hides_its_key(site, tmp_path, monkeypatch):
+    monkeypatch.setenv(
+        "CHAINSHEET_SECRET_FEED", site.url.replace("//", "//ann:pass-7741@") + "/a?key=0123456789abcdefgh"
+    )
+    site.routes["/a"] = page(1, next="/gone?key=0123456789abcdefgh")
+    assert "/gone?key=**** answered 404" in failure(run_chain(tmp_path, steps("${secret:FEED}", {"next": "next"})))
+    assert [heard.headers["Authorization"] for heard in site.heard] == ["Basic YW5uOnBhc3MtNzc0MQ=="] * 2
+
+
+def test_a_query_keeps_its_body_when_moved_but_not_when_answered_elsewhere(read, site):
+    moves = {"/q": "/q/", "/q/": "/result"}
+    site.routes["*"] = lambda heard: Answer(status=302, headers={"Location": moves[heard.path]})
+    site.routes["/result"] = ONE
+    assert read("/q", {"body": "a=1"}).rows == ONE
+    assert [(heard.method, heard.body) for heard in site.heard] == [("POST", b"a=1"), ("POST", b"a=1"), ("GET", b"")]
+
+
+def test_a_type_is_not_taken_for_a_header(tmp_path):
+    [problem] = problems(tmp_path, steps("pages.json", {"[Price]": "number"}))
+    assert "Convert" in problem.message
 
 
 def test_tls_is_verified(tmp_path):
