@@ -133,6 +133,10 @@ class Action(BaseModel):
         """Override where the settings name the exits."""
         return self.exits
 
+    def fuses_here(self) -> bool:
+        """Override where only some settings let a fusing action keep its promise."""
+        return self.fuses
+
     def reach_here(self) -> Reach:
         """Override where the settings decide the reach."""
         return self.reach

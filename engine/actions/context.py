@@ -118,6 +118,9 @@ class Context(Scope, Protocol):
     def step_fact(self, step: str, name: str) -> object:
         """What `${Step.name}` gives."""
 
+    def runs_rewrite(self, sheet: str) -> bool:
+        """Whether some chain of this workbook writes this sheet."""
+
     def pending_changes(self) -> Sequence[Change]:
         """What steps of this run have asked `change_book` for. None of it is in `book` yet."""
 

@@ -11,7 +11,7 @@ def profile(rows: pl.DataFrame) -> tuple[ColumnProfile, ...]:
 
 
 def _profile(values: pl.Series) -> ColumnProfile:
-    kind, present = kind_of(values.dtype), values.drop_nulls()
+    kind, present = kind_of(values.dtype), values.alias("").drop_nulls()
     ordered = kind not in (Kind.LIST, Kind.RECORD, Kind.BLANK)
     extremes = (present.min(), present.max()) if ordered else (None, None)
     # A column with no values has no type of its own, and text is what an empty column is written as.

@@ -79,7 +79,8 @@ def _choose(setup: SetUp, names: Sequence[str], all_chains: bool, *, alone: bool
         )
     if not chosen:
         raise Refused(
-            f"{workspace.book.path.name} has no chain. Add a sheet called 'Chain <name>' with an Action header, or use: chainsheet init."
+            f"{workspace.book.path.name} has no chain. Add a sheet called 'Chain <name>' with an Action header, "
+            "or use: chainsheet init."
         )
     if len(chosen) > 1 and alone:
         raise Refused("--to and --test are for one chain. Name just that one.")

@@ -154,6 +154,8 @@ def _convert(scope: StepScope, given: GivenSetting, bound: Bound) -> object:
 
 
 def _from_text(scope: StepScope, given: GivenSetting, text: str, typed: object) -> object:
+    if given.spec.kind in (SettingKind.COLUMNS, SettingKind.LIST) and given.spec.required and not split_list(text):
+        raise ChainsheetError(f"this list is empty. {given.spec.help}")
     match given.spec.kind:
         case SettingKind.COLUMN:
             return _column(scope, unbracket(text))

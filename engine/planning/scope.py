@@ -114,6 +114,9 @@ class StepScope(ABC):
     def input_name(self) -> str:
         return ", ".join(map(str, self.planned.inputs))
 
+    def runs_rewrite(self, sheet: str) -> bool:
+        return self.workspace.is_rewritten(sheet)
+
     def is_read(self, exit: str) -> bool:
         return self.invocation.plan.is_read(self.step, fold(exit))
 

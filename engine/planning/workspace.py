@@ -85,7 +85,7 @@ class Workspace:
         occasion.workspaces[Path(os.path.normpath(book.path))] = self
 
         self._overrides: dict[Any, object] = {}
-        self.cells = CellFormulas(book, occasion.started, self._overrides, self._is_rewritten)
+        self.cells = CellFormulas(book, occasion.started, self._overrides, self.is_rewritten)
         self.options = self._read_options()
         self._read_given()
         self._read_declared()
@@ -215,7 +215,7 @@ class Workspace:
         plans = map(self.plan, self.definitions.chains.values())
         return any(key in step.names_used for plan in plans for step in plan.steps)
 
-    def _is_rewritten(self, sheet: str) -> bool:
+    def is_rewritten(self, sheet: str) -> bool:
         """Whether some run may have rewritten this sheet since Excel last calculated."""
         targets = self._sheet_targets
         if fold(sheet) in targets:

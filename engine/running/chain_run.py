@@ -21,7 +21,7 @@ from .outcomes import result_steps, why_skipped
 from .run import DEBUG_ROWS, Position, Run
 from .spool import Table
 from .stages import Rewind, Stage
-from .starting import start
+from .starting import NeedsHeldRows, start
 from .step_run import StepRun
 
 _FIRST_RETRY_SECONDS = 0.25
@@ -194,7 +194,12 @@ class ChainRun:
     def _start(self, step: StepRun) -> None:
         planned = step.planned
         pending = self._stage_of(planned.inputs[0].step) if len(planned.inputs) == 1 else None
-        stage = start(self, step, pending, may_fuse=planned.index > self._careful_until)
+        try:
+            stage = start(self, step, pending, may_fuse=planned.index > self._careful_until)
+        except NeedsHeldRows:
+            if pending:
+                self._settle(pending)
+            stage = start(self, step, None, may_fuse=False)
         if stage and stage is not pending:
             self._stages.append(stage)
 

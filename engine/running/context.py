@@ -225,7 +225,9 @@ class RunContext(StepScope):
         self._step.partial = self._run.partial = True
 
     def was_read(self, path: Path) -> None:
-        self._run.report.files.append(str(path))
+        # A workbook that is mailed on should not tell of its author's folders.
+        home = self._run.occasion.workbook.parent
+        self._run.report.files.append(path.relative_to(home).as_posix() if path.is_relative_to(home) else str(path))
 
     def was_published(self, what: str) -> None:
         self._run.report.published.append(redact(what))

@@ -25,7 +25,7 @@ def why_skipped(planned: PlannedStep, done: Mapping[str, StepRun], *, stopped: b
     givers = [done[link.step] for link in planned.links if link.step != INPUT]
     if planned.when and not any(all(_holds(term, done) for term in group) for group in planned.when.any_of):
         awaited = [done[term.step] for term in planned.when.outcomes if term.step and term.outcome != "failed"]
-        return f"{planned.when} does not hold.", any(step.spoilt for step in (*awaited, *givers))
+        return f"It runs only when: {planned.when}.", any(step.spoilt for step in (*awaited, *givers))
     if spoilt := next((giver for giver in givers if giver.spoilt), None):
         how = "failed" if spoilt.failure else "was skipped after a failure"
         return f"{spoilt.planned.name} {how}.", True

@@ -20,6 +20,10 @@ from .step_run import StepRun, without_scratch
 from .surroundings import Surroundings
 
 
+class NeedsHeldRows(Exception):
+    """With the settings that it turns out to have, the step cannot be fused."""
+
+
 def start(chain_run: Surroundings, step: StepRun, stage: Stage | None, *, may_fuse: bool) -> Stage | None:
     """`stage` is the pending one that the step goes on from. Gives the stage that the step is now part of."""
     planned = step.planned
@@ -74,6 +78,8 @@ def _build(chain_run: Surroundings, step: StepRun, rows: pl.LazyFrame, *, may_fu
         return read_for_each(chain_run, step, rows.collect())
     context = RunContext(chain_run, step)
     step.action, touches = context.prepare()
+    if step.tapped and not step.action.fuses_here():
+        raise NeedsHeldRows
     if run.cache:
         keys = {each.planned.name: each.cache_key for each in chain_run.above(planned)}
         feeders = [keys.get(link.step) and f"{keys[link.step]}.{link.exit}" for link in planned.links]

@@ -31,7 +31,7 @@ def test_the_log_keeps_the_latest_runs_with_their_steps_folded_and_linked(tmp_pa
         assert command_line("run", path, "Main", "--set", f"Tag={tag}")[0] == 0
     newest, older = logged_runs(FileBook(path))
     assert (newest.parameters["Tag"], older.parameters["Tag"]) == ("z", "y")
-    assert newest.files == [str(tmp_path / "in" / "sales.csv")]
+    assert newest.files == ["in/sales.csv"]
     assert [(step.step, step.depth, step.rows_in, step.rows_out, step.filtered) for step in newest.steps[1:3]] == [
         ("Tidy", 0, 2, 1, 0),
         ("Keep", 1, 2, 1, 1),
