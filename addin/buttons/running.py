@@ -100,7 +100,7 @@ def preview_exit(press: Press) -> None:
 def _preview(press: Press, link: Link | None) -> None:
     options = _options(press)
     with press.progress.shown("Previewing", []):
-        shown = preview(press.book, press.chain.name, link and str(link), save=True, options=options)
+        shown = preview(press.book, press.chain.name, str(link) if link else None, save=True, options=options)
     _mark(press, [])
     press.screen.select(PREVIEW_SHEET)
     partial = ", from a part of the input" if shown.partial else ""

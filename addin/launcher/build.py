@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZipFile, ZipInfo
 
 from lxml import etree
-from pyopenvba import ExcelFile
+from pyopenvba import ExcelFile  # type: ignore[import-untyped]
 
 from .ribbon import ribbon_pictures, ribbon_xml
 

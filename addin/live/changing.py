@@ -10,6 +10,8 @@ from .native import native
 from .workbook import Workbook
 from .writing import set_cells
 
+_USUAL_WIDTH = 8.43
+
 
 def make_change(workbook: Workbook, change: c.Change) -> None:
     match change:
@@ -73,6 +75,7 @@ def _clear_sheet(sheet: Any) -> None:
     for picture in reversed(list(sheet.pictures)):
         picture.delete()
     native.clear_outline(sheet)
+    sheet.used_range.column_width = _USUAL_WIDTH
     sheet.cells.clear()
 
 

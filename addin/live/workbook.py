@@ -9,6 +9,7 @@ from ...engine.model.book import NamedArea
 from ...engine.model.cells import Area, split_sheet
 from ...engine.model.names import find, suggest
 from ...engine.model.problems import Refused
+from .faults import ExcelRefused
 from .native import native
 
 OWN_NAME = "_chainsheet_"
@@ -31,6 +32,7 @@ class Workbook:
         self.app = app
         self.book = book
         self.notes: list[str] = []
+        self._found: dict[str, tuple[str, Any]] = {}
 
     @cached_property
     def sheets(self) -> dict[str, Any]:
@@ -41,12 +43,26 @@ class Workbook:
         return native.date1904(self.book)
 
     def sheet_name(self, name: str) -> str:
-        if found := find(name, self.sheets):
-            return found
-        raise Refused(f"there is no sheet '{name}'.{suggest(name, self.sheets)}")
+        return self._find(name)[0]
 
     def sheet(self, name: str) -> Any:
-        return self.sheets[self.sheet_name(name)]
+        return self._find(name)[1]
+
+    def _find(self, name: str) -> tuple[str, Any]:
+        # Listing the sheets costs two calls for each, so Excel is first asked for this one alone.
+        if name not in self._found and "sheets" not in vars(self):
+            try:
+                sheet = self.book.sheets(name)
+                if isinstance(spelled := sheet.name, str):
+                    self._found[name] = spelled, sheet
+            except Exception as error:
+                if not isinstance(native.explain(error), ExcelRefused):
+                    raise
+        if name in self._found:
+            return self._found[name]
+        if listed := find(name, self.sheets):
+            return listed, self.sheets[listed]
+        raise Refused(f"there is no sheet '{name}'.{suggest(name, self.sheets)}")
 
     def cells(self, sheet: str, area: Area) -> Any:
         return self.sheet(sheet).range(str(area))

@@ -9,14 +9,13 @@ from werkzeug.exceptions import HTTPException
 
 from ...engine.model.problems import ChainsheetError
 from ...engine.services.secrets import redact
+from ..panel.page import blueprint
 from .contact import Contact, log_file
 from .desk import Busy, Desk
 from .guard import guard, panel_page
 
 
 def create_app(desk: Desk, contact: Contact) -> Flask:
-    from ..panel import blueprint
-
     app = Flask(__name__, static_folder=None)
     guard(app, desk, contact)
     app.register_blueprint(blueprint, url_prefix="/panel")

@@ -195,6 +195,19 @@ def test_approval_is_asked_once_in_plain_words(windows, tmp_path):
     assert f"write files in {target.parent}" in windows.excel.dialogs[1]
 
 
+def test_a_need_that_only_the_run_finds_is_offered_and_the_run_not_repeated(windows, tmp_path):
+    windows.open(
+        '\nSales | Read sheet | | Data\nWhere | Calculate | [Place] | [Code] & "x"'
+        f"\nOut | Write file | | {tmp_path}/${{Place}}/out.csv",
+        Data=[["Code"], ["007"]],
+    )
+    assert windows.click("run", "A1", True) == 1
+    assert f"write files in {tmp_path / '007x'}" in windows.excel.dialogs[0]
+    assert not (tmp_path / "007x").exists()
+    assert windows.click("run") == 0
+    assert (tmp_path / "007x" / "out.csv").exists()
+
+
 def test_validate_asks_for_approval_too(windows, tmp_path):
     windows.open(f"\nSales | Read sheet | | Data\nOut | Write file | | {tmp_path / 'out.csv'}")
     assert [windows.click("validate", "A1", True), windows.click("run")] == [0, 0]
