@@ -1,5 +1,6 @@
 """`chainsheet export`."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -29,8 +30,10 @@ def export(
     elif file:
         say(f"Wrote {file.absolute()}")
     else:
-        # As bytes, so that what is piped to a file or to git is UTF-8 on every system.
-        sys.stdout.buffer.write(text.encode())
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # What is piped to a file or to git must be the same on every system.
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        sys.stdout.write(text)
 
 
 def register(app: typer.Typer) -> None:

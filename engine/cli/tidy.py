@@ -1,6 +1,5 @@
 """`chainsheet tidy`."""
 
-
 import typer
 
 from .arguments import AnyChain, AsJson, BookPath

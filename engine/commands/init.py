@@ -145,7 +145,7 @@ def _create(path: Path, exported: Exported, about: About | None) -> tuple[tuple[
     with TemporaryDirectory() as folder:
         aside = Path(folder, path.name)
         if about and about.chart and path.suffix.lower() == ".xlsx":
-            new_workbook_with_chart(aside, about.chart)
+            new_workbook_with_chart(aside, about.chart, list(about.tables[about.chart.sheet]))
         else:
             new_workbook(aside, WELCOME_SHEET if about else exported.sheets[0].grid.sheet)
         book = FileBook(aside)

@@ -21,6 +21,7 @@ from ..model.changes import (
 )
 from ..model.names import fold
 from . import look
+from .specs import listed_settings
 
 _WIDTHS = {"Category": 15, "Subgroup": 23, "Action": 17, "Setting": 17, "Takes": 24, "Default": 11}
 _WIDTHS |= {"What it does": 78, "Example": 38}
@@ -80,7 +81,7 @@ def _entries(action: type[Action]) -> Iterator[list[str]]:
     exits = f"Side exits: {', '.join(action.exits)}." if action.exits else ""
     details = [" ".join(paragraph.replace("`", "").split()) for paragraph in action.details().split("\n\n")]
     yield [*place, "", "", "", "\n".join(filter(None, [action.summary(), *details, exits]))]
-    for spec in action.own_settings():
+    for spec in listed_settings(action):
         main = spec == action.main_setting()
         examples = [
             f"{name}  {value}" if spec.bracketed else value
@@ -116,7 +117,9 @@ def _lists(actions: Sequence[type[Action]], chains: Sequence[str]) -> dict[Posit
                 offered = {SettingKind.FLAG: ("yes", "no"), SettingKind.CHAIN: chains}.get(spec.kind, spec.choices)
                 choices[key] = offered
                 link_keys += [key] * (spec.kind in (SettingKind.LINK, SettingKind.LINKS))
-    settings = {action.name: [spec.name for spec in settings_of(action)] for action in actions}
+    settings = {
+        action.name: [spec.name for spec in (*listed_settings(action), *settings_of(Action))] for action in actions
+    }
     return {
         **{(row, _ACTIONS): name for row, name in enumerate(sorted(settings, key=fold), 1)},
         **{(row, _LINK_KEYS): key for row, key in enumerate(link_keys, 1)},

@@ -14,7 +14,7 @@ from ..model.names import find
 from .actions_sheet import action_list, default_of, setting_list, takes, value_list
 from .marks import COLOURS, ICONS, MARK
 from .reading import read_chain
-from .specs import spec_of
+from .specs import listed_settings, spec_of
 
 _LONGEST_TITLE = 32
 _LONGEST_TIP = 255
@@ -88,6 +88,6 @@ def _tips(chain: Chain) -> list[Change]:
 
 
 def _action_tip(action: type[Action]) -> str:
-    settings = ", ".join(spec.name for spec in action.own_settings())
+    settings = ", ".join(spec.name for spec in listed_settings(action))
     exits = f" Exits: {', '.join(action.exits)}." if action.exits else ""
     return action.summary() + exits + (f" Settings: {settings}." if settings else "")

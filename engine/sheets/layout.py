@@ -32,7 +32,7 @@ CHAIN_WIDTHS = {
 """Every column of a chain sheet, in the order of a new one."""
 
 _LISTING_WIDTHS = {"Name": 22, "Value": 30, "Type": 14, "From chain": 18, "Note": 70}
-_LISTING_WIDTHS |= {"Chain": 16, "Test": 26, "Description": 38, "Input": 64, "Expected": 56, "Parameters": 22}
+_LISTING_WIDTHS |= {"Chain": 16, "Test": 26, "Description": 32, "Input": 64, "Expected": 56, "Parameters": 44}
 _TYPED_AS_TEXT = ("Value", "Input", "Expected", "Parameters")
 
 Record = Mapping[str, CellValue | Cell]

@@ -24,9 +24,9 @@ COLOURS = {
 ICONS = {
     "star": "★",
     "flag": "⚑",
-    "tick": "✔",
-    "cross": "✘",
-    "warning": "⚠",
+    "tick": "✓",
+    "cross": "✗",
+    "warning": "▲",
     "question": "?",
     "information": "ⓘ",
     "dot": "●",

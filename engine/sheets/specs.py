@@ -1,10 +1,15 @@
-"""Which of its action's settings a row of a chain sheet means."""
+"""An action's settings as a chain sheet has them."""
 
-from ..actions.base import settings_of
+from ..actions.base import Action, settings_of
 from ..actions.registry import find_action
 from ..actions.settings import SettingSpec
 from ..model.chain import Step
 from ..model.names import fold
+
+
+def listed_settings(action: type[Action]) -> list[SettingSpec]:
+    """An action's own settings as people look for them: the main one, the required ones, the rest."""
+    return sorted(action.own_settings(), key=lambda spec: (spec != action.main_setting(), not spec.required))
 
 
 def spec_of(step: Step, setting: str) -> SettingSpec | None:

@@ -25,9 +25,8 @@ class Chart(BaseModel):
 
     title: str
     sheet: str
-    columns: Mapping[str, str]
-    """The result's columns and their number formats. The first labels the bars."""
     series: Sequence[str]
+    """Columns of that sheet's table, whose first column labels the bars."""
 
 
 class About(BaseModel):
@@ -43,6 +42,8 @@ class About(BaseModel):
     results: Mapping[str, str]
     """The sheets that a run fills, and what each holds."""
     sheets: Mapping[str, str]
+    tables: Mapping[str, Mapping[str, str | int]]
+    """For each result, its columns: a number format or, for text, a width."""
     chart: Chart | None = None
 
 
@@ -75,24 +76,27 @@ def welcome(about: About, workbook: str, linkable: Sequence[str]) -> list[Change
         StyleCells(sheet, [Area(at, 2, at, 3) for at in sections], look.HEADER),
         StyleCells(sheet, [Area.of_cell(*at) for at in links], look.LINKED),
         StyleCells(sheet, commands, Style(fill=look.BAND, colour=look.BRAND, bold=True, indent=1, align="left")),
-        *(_table_to_chart(about.chart) if about.chart else []),
+        *(change for name, columns in about.tables.items() for change in _waiting_table(name, columns)),
     ]
 
 
-def _table_to_chart(chart: Chart) -> list[Change]:
-    """The chart needs a table to follow before the first run fills it."""
-    blank = pl.DataFrame({name: [None] * _ROWS_AT_FIRST for name in chart.columns})
-    return [
-        WriteTable(chart.sheet, blank),
-        SetColumns(chart.sheet, 1, blank.width, width=16),
-        *(
-            StyleCells(chart.sheet, [Area(2, column, _ROWS_AT_FIRST + 1, column)], Style(number_format=code))
-            for column, code in enumerate(chart.columns.values(), 1)
-        ),
-    ]
+def _waiting_table(sheet: str, columns: Mapping[str, str | int]) -> list[Change]:
+    """An empty table: a run keeps its formats, and the chart follows it."""
+    changes: list[Change] = [WriteTable(sheet, pl.DataFrame({name: [None] * _ROWS_AT_FIRST for name in columns}))]
+    for column, (name, form) in enumerate(columns.items(), 1):
+        if isinstance(form, int):
+            width, style = form, Style(align="left", indent=1)
+        else:
+            # The indent keeps a header clear of its filter button.
+            width, style = max(len(name) + 7, 14), Style(number_format=form, align="right", indent=2)
+        changes += [
+            SetColumns(sheet, column, column, width),
+            StyleCells(sheet, [Area(1, column, _ROWS_AT_FIRST + 1, column)], style),
+        ]
+    return [*changes, StyleCells(sheet, [Area(1, 1, 1, len(columns))], look.HEADER)]
 
 
-def new_workbook_with_chart(path: Path, chart: Chart) -> None:
+def new_workbook_with_chart(path: Path, chart: Chart, columns: Sequence[str]) -> None:
     """A workbook of one sheet, blank but for the chart. The result's sheet must be added next."""
     from openpyxl import Workbook
     from openpyxl.chart import BarChart
@@ -100,20 +104,23 @@ def new_workbook_with_chart(path: Path, chart: Chart) -> None:
     from openpyxl.chart.series import Series, SeriesLabel
     from openpyxl.chart.shapes import GraphicalProperties
     from openpyxl.drawing.line import LineProperties
+    from openpyxl.drawing.text import CharacterProperties, ParagraphProperties
 
     def cells(name: str) -> str:
-        letter = column_letters(list(chart.columns).index(name) + 1)
+        letter = column_letters(columns.index(name) + 1)
         return f"{quote_sheet(chart.sheet)}!${letter}$2:${letter}${_ROWS_AT_FIRST + 1}"
 
     bars = BarChart(gapWidth=70)
     bars.title, bars.width, bars.height, bars.roundedCorners = chart.title, 15, 9.5, False
     for index, (name, colour) in enumerate(zip(chart.series, _SERIES_COLOURS, strict=False)):
-        labels = AxDataSource(strRef=StrRef(f=cells(next(iter(chart.columns)))))
+        labels = AxDataSource(strRef=StrRef(f=cells(columns[0])))
         values = NumDataSource(numRef=NumRef(f=cells(name)))
         fill = GraphicalProperties(solidFill=colour)
         bars.series.append(Series(index, index, SeriesLabel(v=name), fill, cat=labels, val=values))
     assert bars.legend and bars.title and bars.y_axis.majorGridlines
     bars.legend.position, bars.legend.overlay, bars.title.overlay = "b", False, False
+    assert bars.title.tx and bars.title.tx.rich
+    bars.title.tx.rich.p[0].pPr = ParagraphProperties(defRPr=CharacterProperties(sz=1300, b=True, solidFill=look.BRAND))
     bars.x_axis.delete = bars.y_axis.delete = False
     bars.x_axis.tickLblPos, bars.y_axis.number_format = "low", "#,##0"
     bars.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="E5E7EB"))

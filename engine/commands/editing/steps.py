@@ -6,12 +6,14 @@ from difflib import SequenceMatcher
 
 from ...actions.base import Action
 from ...actions.registry import all_actions, find_action
+from ...actions.settings import SettingKind
 from ...model.book import Book
 from ...model.chain import TESTS_SHEET, Header, Setting, Step
 from ...model.changes import DeleteRows, SetCells
 from ...model.names import fold, suggest, unbracket
 from ...model.problems import Refused
 from ...sheets.marks import MARK
+from ...sheets.specs import listed_settings
 from .edit import Edit, Edited, StepRef
 from .editor import ChainEditor
 from .links import link_between_neighbours
@@ -49,8 +51,7 @@ class AddStep(Edit):
         editor.write(
             {(row, Header.STEP): name, (row, Header.ACTION): action.name, (row, Header.FROM): self.from_ or ""}
         )
-        required = [SettingText(spec.name) for spec in action.own_settings() if spec.required]
-        _write_settings(editor, editor.step(row), required if self.settings is None else self.settings)
+        _write_settings(editor, editor.step(row), _to_fill_in(action) if self.settings is None else self.settings)
         editor.keep_default_names()
         if self.from_ is None:
             link_between_neighbours(editor, row, row)
@@ -95,6 +96,16 @@ class SetStep(Edit):
         editor.fix_names_used_by(old.row)
         _rename(editor, old, None if self.name is None else _clean(self.name))
         return editor.finish(f"Changed {editor.step(old.row).name}.", [old.row])
+
+
+def _to_fill_in(action: type[Action]) -> list[SettingText]:
+    """The required settings, and those that a step is seldom of use without."""
+    specs = listed_settings(action)
+    needed = [spec for spec in specs if spec.required or spec.name == "on"]
+    usual = [spec for spec in specs if spec.bracketed and spec.kind is SettingKind.FORMULA]
+    return [
+        SettingText(spec.name) for spec in needed or ([specs[0], *usual] if usual and specs[0] not in usual else usual)
+    ]
 
 
 def _clean(name: str) -> str:
