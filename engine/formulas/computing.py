@@ -60,7 +60,7 @@ def compute(
     expr, failure = finish(table, value, formula.root)
     if want is Kind.BOOLEAN:
         expr = filled(table, Value(expr, value.dtype)).expr
-    return Computed(table.extend(rows), expr, value.dtype, failure)
+    return Computed(table.extend(rows, [expr, *(failure.parts if failure else ())]), expr, value.dtype, failure)
 
 
 def finish(table: Table, value: Value, root: Node) -> tuple[pl.Expr, Failure | None]:
@@ -96,6 +96,6 @@ def evaluate_root(compiler: Compiler, root: Node) -> tuple[object, ChainsheetErr
     if value.fixed and not value.failures:
         return value.constant, None
     failure = first_failure(value.failures or [Failure.of(pl.lit(False), "", "")])
-    rows = compiler.rows.extend(pl.DataFrame(height=1).lazy())
+    rows = compiler.rows.extend(pl.DataFrame(height=1).lazy(), [value.expr, *failure.parts])
     answer, code, message = rows.select(value=value.masked, code=failure.code, why=failure.message).collect().row(0)
     return answer, ChainsheetError(f"the formula gives {code}, since {message}.") if code else None

@@ -114,6 +114,9 @@ def tally(
         count, *others = (call.reduce(table, total) for total in (meets.sum(), *totals))
         return [count.cast(WHOLE), *others]
 
+    if table is call.table and all(each.sign == "=" and each.key.meta.eq(each.probe) for each in varying):
+        return _among_equals(table, [each.key for each in varying], meets, measures)
+
     columns = {"meets": meets, COUNT: pl.lit(1, WHOLE)} | {f"m{at}": expr for at, (expr, _) in enumerate(measures)}
     hows: dict[str, How] = {COUNT: "sum", **{f"m{at}": how for at, (_, how) in enumerate(measures)}}
     probes: dict[str, pl.Expr] = {}
@@ -127,6 +130,17 @@ def tally(
     found = _asked(call, table, columns, probes, tests, hows)
     count, *others = (found.struct.field(name) for name in hows)
     return [call.stage(count.fill_null(0)), *others]
+
+
+def _among_equals(
+    table: Table, keys: Sequence[pl.Expr], meets: pl.Expr, measures: Sequence[tuple[pl.Expr, How]]
+) -> list[pl.Expr]:
+    """The usual SUMIF([Key], [@Key], ...), which needs no join."""
+    keys = [table.copy(key) for key in keys]
+    meets = table.stage(pl.all_horizontal(meets, *(key.is_not_null() for key in keys)))
+    totals = [getattr(table.stage(pl.when(meets).then(expr)), how)() for expr, how in measures]
+    groups = [*keys, *map(column, table.by)]
+    return [table.stage(total.over(groups)) for total in (meets.sum().cast(WHOLE), *totals)]
 
 
 def _packed(columns: dict[str, pl.Expr]) -> pl.Expr:

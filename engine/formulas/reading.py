@@ -39,7 +39,8 @@ def moment_in(text: pl.Expr, locale: str | None) -> pl.Expr:
 
 def elapsed_in(text: pl.Expr) -> pl.Expr:
     def parse(texts: pl.Series) -> pl.Series:
-        return _on(texts, pl.coalesce(declared_time(_TEXT).cast(DURATION), declared_duration(_TEXT)))
+        clock = _on(texts, declared_time(_TEXT).cast(DURATION))
+        return clock.fill_null(_on(texts, declared_duration(_TEXT))) if clock.has_nulls() else clock
 
     timed = pl.when(text.str.contains(":", literal=True)).then(text)
     return timed.map_batches(partial(by_distinct, parse=parse, dtype=DURATION), DURATION, is_elementwise=True)
@@ -95,6 +96,8 @@ def _moments(texts: pl.Series, locale: str | None) -> pl.Series:
     texts = _on(texts, pl.when(_TEXT.str.contains(r"[0-9].*[^0-9\s]|[^0-9\s].*[0-9]")).then(_TEXT))
     if texts.is_null().all():
         return texts.cast(DATETIME)
+    if texts.str.contains("^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}$").all():
+        return texts.str.to_date("%F", strict=False).cast(DATETIME)
     if locale:
         return _on(texts, declared_moment(_TEXT, conventions_of(locale).date_order, locale))
     day_first = _on(texts, declared_moment(_TEXT, "dmy", None))

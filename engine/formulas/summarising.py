@@ -129,11 +129,16 @@ def summarise(
             row_faults += faults_of(first_failure(compiler.row_failures), name, setting)
             compiler.row_failures.clear()
 
-    rows = compiler.rows.extend(rows)
+    rows = compiler.rows.extend(rows, [*compiler.aggregates.values(), *_used_by(row_faults)])
     rows = reject(rows, row_faults) if row_faults else rows
     keys = [column(name) for name in by]
     aggregates = compiler.aggregates or {scratch_name(): pl.len()}
     groups = rows.group_by(keys, maintain_order=True).agg(**aggregates) if by else rows.select(**aggregates)
-    groups = compiler.groups.extend(groups).with_columns(expr.alias(name) for name, expr in results.items())
+    groups = compiler.groups.extend(groups, [*results.values(), *_used_by(group_faults)])
+    groups = groups.with_columns(expr.alias(name) for name, expr in results.items())
     groups = reject(groups, group_faults) if group_faults else groups
     return groups.select(map(column, dict.fromkeys((*by, *results))))
+
+
+def _used_by(faults: Sequence[Fault]) -> list[pl.Expr]:
+    return [part for fault in faults for part in (fault.where, fault.code, fault.message) if isinstance(part, pl.Expr)]

@@ -1,6 +1,6 @@
 """The rows that a formula is worked out on, with the working columns that it adds to them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -11,6 +11,8 @@ from .value import Failure, Value, constant, error, first_failure
 
 # Beyond this many, a value's failures are stored as one, or LET could double them at every name.
 _MOST_FAILURES = 24
+# A column lives for about this many stages, or a long formula's plan would grow with its square.
+_SPAN = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,7 @@ class Table:
         self.by = tuple(by)
         self._layers: list[dict[str, pl.Expr]] = []
         self._depths: dict[str, int] = {}
+        self._last_use: dict[str, int] = {}
 
     def single(self) -> "Table":
         return Table(self.rules, pl.DataFrame(height=1))
@@ -40,7 +43,9 @@ class Table:
     def copy(self, expr: pl.Expr) -> pl.Expr:
         """A new column even for one that exists, which the caller may be about to overwrite."""
         name = scratch_name()
-        depth = max((self._depths.get(root, 0) for root in expr.meta.root_names()), default=0)
+        roots = expr.meta.root_names()
+        depth = max(0, len(self._layers) - _SPAN, *(self._depths.get(root, 0) for root in roots))
+        self._last_use |= {root: max(depth, self._last_use.get(root, 0)) for root in (name, *roots)}
         if depth == len(self._layers):
             self._layers.append({})
         self._layers[depth][name] = expr
@@ -50,16 +55,23 @@ class Table:
     def keep(self, value: Value) -> Value:
         if len(value.failures) > _MOST_FAILURES:
             one = first_failure(value.failures)
-            stored = Failure(self.stage(one.where), self.stage(one.code), self.stage(one.message))
+            stored = Failure(*map(self.stage, one.parts))
             value = replace(value, failures=(stored,))
         return value if value.fixed else replace(value, expr=self.stage(value.expr))
 
     def within_groups(self, expr: pl.Expr) -> pl.Expr:
         return self.stage(expr.over([column(name) for name in self.by]) if self.by else expr)
 
-    def extend(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        for layer in self._layers:
+    def extend(self, rows: pl.LazyFrame, wanted: Iterable[pl.Expr] | None = None) -> pl.LazyFrame:
+        """The rows with the staged columns: at least those that the `wanted` expressions use, or all."""
+        kept = {root for expr in wanted or () for root in expr.meta.root_names()}
+        live: list[str] = []
+        for depth, layer in enumerate(self._layers):
             rows = rows.with_columns(**layer)
+            live += [name for name in layer if name not in kept]
+            if wanted is not None and depth % _SPAN == _SPAN - 1:
+                rows = rows.drop(name for name in live if self._last_use[name] <= depth)
+                live = [name for name in live if self._last_use[name] > depth]
         return rows
 
     def collect(self, *exprs: pl.Expr) -> list[pl.Series]:

@@ -42,6 +42,10 @@ class Failure:
     def of(cls, where: pl.Expr, code: str, message: str | pl.Expr) -> "Failure":
         return cls(where, pl.lit(str(code)), pl.lit(message) if isinstance(message, str) else message)
 
+    @property
+    def parts(self) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
+        return self.where, self.code, self.message
+
     def only(self, where: pl.Expr) -> "Failure":
         return replace(self, where=self.where & where)
 

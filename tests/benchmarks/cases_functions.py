@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from harness import Case, Race
-from support.formulas import PlainScope
 
 from chainsheet.engine.formulas import compute, parse
 from chainsheet.engine.formulas.registry import declared
+from support.formulas import PlainScope
 
 ROWS = 1_000_000
 _PRODUCTS = 5_000
@@ -169,7 +169,7 @@ RACES = {
     "TIME([n], 30, 0)": lambda d: pd.to_datetime(d.n * 3600 + 1800, unit="s").dt.time,
     "DATEVALUE([iso])": lambda d: pd.to_datetime(d.iso),
     "TIMEVALUE([clock])": lambda d: pd.to_datetime(d.clock, format="%H:%M:%S").dt.time,
-    **{f"{name}([m])": lambda d, part=name.lower(): getattr(d.m.dt, part)
+    **{f"{name}([m])": lambda d, name=name: getattr(d.m.dt, name.lower())
        for name in ("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND")},
     "ISOWEEKNUM([a])": lambda d: d.a.dt.isocalendar().week,
     "WEEKDAY([a], 3)": lambda d: d.a.dt.weekday,
@@ -284,4 +284,4 @@ def cases():
     raced = {functions[name].build for formula in RACES if (name := formula.partition("(")[0]) in functions}
     unraced = {name for name, function in functions.items() if function.build not in raced} - _CONSTANT
     assert not unraced, f"no benchmark for {sorted(unraced)}"
-    return [Case(f"functions/{formula}", "pandas", partial(_prepare, formula, peer), 1) for formula, peer in RACES.items()]
+    return [Case(formula, "pandas", partial(_prepare, formula, peer), 1) for formula, peer in RACES.items()]

@@ -8,7 +8,7 @@ import polars as pl
 from ...values.kinds import TEMPORAL, Kind, kind_of
 from .. import serials
 from ..reading import by_distinct
-from ..value import DATETIME, NUMBER, TEXT, WHOLE
+from ..value import DATETIME, NUMBER, TEXT
 from .codes import Section, Token
 
 _SECOND = 1_000_000
@@ -87,7 +87,7 @@ def _piece(tokens: list[Token], place: int, *, halves: bool) -> str | pl.Expr:
     if token.kind == "elapsed":
         return (_COUNT // _UNITS[code[0]]).cast(TEXT).str.zfill(len(code))
     if token.kind == "places":
-        return (_COUNT % _SECOND // (_SECOND // 10 ** len(code))).cast(WHOLE).cast(TEXT).str.zfill(len(code))
+        return (_COUNT % _SECOND).cast(TEXT).str.zfill(6).str.head(len(code))
     if token.kind == "half" and code == "a/p":
         return pl.when(_MOMENT.dt.hour() < 12).then(pl.lit(token.text[0])).otherwise(pl.lit(token.text[2]))
     if token.kind != "date":

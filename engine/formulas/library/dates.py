@@ -88,8 +88,9 @@ def timevalue(call: Call) -> Value:
     given = call.take(to_text(call.table, call.raw(0)))
     text = call.stage(given.expr)
     # Only the time matters, so it does not matter which way round the day and month are.
-    moments = (moment_in(text, locale).to_physical() for locale in ("en-GB", "en-US"))
-    count = call.stage(pl.coalesce(elapsed_in(text).to_physical(), *moments))
+    elapsed = call.stage(elapsed_in(text).to_physical())
+    moments = (moment_in(pl.when(elapsed.is_null()).then(text), each).to_physical() for each in ("en-GB", "en-US"))
+    count = call.stage(pl.coalesce(elapsed, *moments))
     call.fail(count.is_null() & text.is_not_null(), Error.VALUE, "{} is not a time", given)
     return Value(serials.from_microseconds(count, TIME), TIME)
 
@@ -167,4 +168,5 @@ def edate(call: Call) -> Value:
 )
 def eomonth(call: Call) -> Value:
     day = call.date(0)
-    return in_calendar(call, _month_start(call, day, call.whole(1)).dt.month_end(), day)
+    first = _month_start(call, day, call.whole(1))
+    return in_calendar(call, (first.to_physical() + first.dt.days_in_month() - 1).cast(DATE), day)

@@ -92,6 +92,8 @@ def _to_multiple(call: Call, value: Value, step: Value, way: Way) -> Value:
         answer = call.finite(to_whole(table, ratio, way) * size)
         if step.integral or step.kind is Kind.WHOLE:
             return replace(answer, integral=True)
+        if (typed := exact(step)).kind is Kind.DECIMAL:
+            return replace(answer, expr=answer.expr.round(typed.scale))
         return replace(answer, expr=answer.expr.round_sig_figs(EXCEL_DIGITS))
     if value.kind is step.kind is Kind.WHOLE:
         count, size, dtype = value.expr, step.expr.abs(), WHOLE

@@ -97,12 +97,16 @@ def _so_far(call: Call, *, mean: bool) -> Value:
 
 def _best_so_far(call: Call, *, greatest: bool) -> Value:
     value = _own(call, numbers_or_times(call.table, call.raw(0)))
-    numbers = value.expr if value.kind is Kind.DECIMAL else value.expr.to_physical()
+    # polars has no rolling extreme of decimals, so their ranks stand in for them.
+    ranked = value.kind is Kind.DECIMAL
+    numbers = call.stage(value.expr.rank("dense") if ranked else value.expr.to_physical())
     if len(call) == 1:
         best = (numbers.cum_max() if greatest else numbers.cum_min()).forward_fill()
     else:
         best = (numbers.rolling_max if greatest else numbers.rolling_min)(_row_count(call, 1), min_samples=1)
-    return Value(call.table.within_groups(best).cast(value.dtype), value.dtype)
+    best = call.table.within_groups(best)
+    answer = value.expr.drop_nulls().unique().sort().gather(best - 1, null_on_oob=True) if ranked else best
+    return Value(answer.cast(value.dtype), value.dtype)
 
 
 def _running_and_moving(

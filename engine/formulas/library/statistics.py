@@ -88,14 +88,11 @@ def mode(call: Call) -> Value:
     pool = Pool.of(call, numbers_or_times)
 
     def commonest(items: pl.Expr) -> pl.Expr:
-        present = items.drop_nulls()
-        counts = present.unique_counts()
-        return present.unique(maintain_order=True).filter((counts == counts.max()) & (counts > 1)).first()
+        return items.filter(items.is_in(items.drop_nulls().mode().implode())).first()
 
-    # As a list, because polars' streaming engine cannot line the values up with their counts.
-    answer = call.stage(pool.reduce(lambda items: items.implode().list.agg(commonest(pl.element()))))
-    call.fail(answer.is_null(), Error.NA, "no value is there twice")
-    return Value(answer, pool.dtype)
+    different = pool.reduce(lambda items: items.drop_nulls().n_unique())
+    call.fail(different == pool.count(), Error.NA, "no value is there twice")
+    return Value(pool.reduce(commonest), pool.dtype)
 
 
 def _nth(call: Call, *, largest: bool) -> Value:
@@ -156,6 +153,10 @@ def percentile(call: Call) -> Value:
     below, above = (to_whole(call.table, position, way) for way in ("floor", "ceiling"))
     outside = (below < 1) | (above > count) | ~fraction.is_between(0, 1)
     call.fail(outside, Error.NUM, f"{call.name} cannot reach {{}} with {{}} numbers", fraction, count)
+    typed = call.numeric(1).constant
+    if call.name in ("PERCENTILE", "PERCENTILE.INC") and isinstance(typed, float) and 0 <= typed <= 1:
+        # This needs no sort.
+        return _like_its_values(call, given, pool.reduce(lambda items: items.quantile(typed, "linear")))
     low, high = pool.ranked(*(edge.cast(WHOLE, strict=False) - 1 for edge in (below, above)))
     return _like_its_values(call, given, low + (high - low) * (position - below))
 

@@ -14,6 +14,8 @@ from ..value import BOOLEAN, TEXT, WHOLE, Error, Value, constant
 
 function = Category("Text")
 
+_NO_BREAK = "\u00a0\u202f"
+
 
 def subject(call: Call, index: int = 0) -> pl.Expr:
     """The text as a column: several of polars' text functions do not spread a constant over the rows."""
@@ -62,8 +64,10 @@ def len_(call: Call) -> Value:
 @function("UPPER(text)", "In capitals.", 'UPPER("café")', "CAFÉ")
 def upper(call: Call) -> Value:
     # Excel leaves ß as it is, where Unicode's rule makes it SS.
-    kept = call.text(0).str.replace_all("ß", "\ue001", literal=True)
-    return Value(kept.str.to_uppercase().str.replace_all("\ue001", "ß", literal=True), TEXT)
+    text = subject(call)
+    sharp = pl.when(text.str.contains("ß", literal=True)).then(text).str.replace_all("ß", "ẞ", literal=True)
+    kept = sharp.str.to_uppercase().str.replace_all("ẞ", "ß", literal=True)
+    return Value(pl.coalesce(kept, text.str.to_uppercase()), TEXT)
 
 
 @function("LOWER(text)", "In small letters.", 'LOWER("SKU")', "sku")
@@ -83,8 +87,8 @@ def proper(call: Call) -> Value:
     "unit price",
 )
 def trim(call: Call) -> Value:
-    spaces = " " if call.table.rules.cell else " \u00a0\u202f"
-    return Value(call.text(0).str.strip_chars(spaces).str.replace_all(f"[{spaces}]{{2,}}", " "), TEXT)
+    spaces, gaps = (" ", " {2,}") if call.table.rules.cell else (f" {_NO_BREAK}", f"[ {_NO_BREAK}]{{2,}}|[{_NO_BREAK}]")
+    return Value(call.text(0).str.strip_chars(spaces).str.replace_all(gaps, " "), TEXT)
 
 
 @function("CLEAN(text)", "With no line breaks or other control characters.", 'CLEAN("a" & CHAR(10))', "a")

@@ -57,6 +57,7 @@ def by_shop(text, **more):
         ("RUNNINGTOTAL(SUM([Qty]))", [12, 12, 13]),
         ('UPPER([Shop]) & "."', ["YORK.", "HULL.", "."]),
         ('TEXTJOIN("+", TRUE, IF(OCCURRENCE([Qty] > 3) = 1, [Qty]))', ["4+2", "0", "1"]),
+        ("IFNA(MODE(LEN([Item])), -1)", [3, -1, -1]),
         ("1", [1, 1, 1]),
     ],
 )
@@ -102,6 +103,11 @@ def test_totals_keep_their_type_and_never_wrap():
     groups, _ = grouped(rows, [], {"cash": "SUM([cash])", "span": "SUM([span])", "mean": "AVERAGE([big])"})
     assert groups.rows() == [(Decimal("0.35"), timedelta(hours=40), 2.0**62)]
     assert answers("SUM([big])", rows) == ["#NUM!"] * 2
+
+
+def test_moving_extremes_of_decimals():
+    rows = {"a": [Decimal("2.5"), Decimal("1.5"), None, None, Decimal(3)]}
+    assert answers("MOVINGMIN([a], 2)", rows) == [Decimal("2.5"), Decimal("1.5"), Decimal("1.5"), None, 3]
 
 
 def test_sums_do_not_depend_on_order():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from chainsheet.engine.formulas import parse
 from chainsheet.engine.model.limits import FORMULA_CHARACTERS, FORMULA_NESTING
 from chainsheet.engine.model.problems import ChainsheetError
-from support.formulas import answer, answers
+from support.formulas import answer, answers, grouped
 
 
 def test_what_a_formula_names():
@@ -134,6 +134,10 @@ def test_nesting_up_to_the_limit_works_and_beyond_it_is_refused():
 def test_long_formulas_do_not_blow_up():
     assert answer("-" * 4001 + "1" + "+1" * 2000) == 1999
     assert answers("+".join(["[a]"] * 150), {"a": [0.5]}) == [75]
+    long = "+".join(["1/[a]"] + ["[a]"] * 80)
+    assert grouped({"a": [1, 0]}, [], {"x": f"SUM({long})", "y": long.replace("[a]", "[x]")})[0].rows() == [
+        (81, pytest.approx(6480 + 1 / 81))
+    ]
     doubling = "".join(f"x{step + 1}, IF(x{step} > 0, x{step} + x{step}, x{step})," for step in range(30))
     assert answers(f"LET(x0, 1 / [a], {doubling} x30)", {"a": [1, 0]}) == [2**30, "#DIV/0!"]
     growing = "".join(f"x{step + 1}, x{step} & x{step}," for step in range(60))
