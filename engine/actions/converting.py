@@ -26,7 +26,7 @@ class Convert(Action):
 
     name = "Convert"
     category = Category.COLUMNS
-    keeps_rows = True
+    fuses = keeps_rows = True
     example = Example(
         [("[Amount]", "number"), ("[SKU]", "text 00000")],
         before=[["SKU", "Amount"], [417, "£1,120.50"], [10440, "(18.20)"]],
@@ -36,8 +36,7 @@ class Convert(Action):
     types: dict[Column, str] = Field(description="The type, and perhaps a format or a locale.")
     locale: str | None = Field(default=None, description=LOCALE_HELP)
 
-    @property
-    def fuses(self) -> bool:  # type: ignore[override]
+    def fuses_here(self) -> bool:
         """Rows can stream through unless all of a column must be seen first."""
         try:
             return not any(parse_declaration(text).needs_evidence(self.locale) for text in self.types.values())
@@ -45,7 +44,7 @@ class Convert(Action):
             return False
 
     def reach_here(self) -> Reach:
-        return Reach.ROW if self.fuses else Reach.TABLE
+        return Reach.ROW if self.fuses_here() else Reach.TABLE
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         locale = self.locale or context.locale

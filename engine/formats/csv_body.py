@@ -4,6 +4,7 @@ Polars splits the lines that are regular. It pads short lines, overlooks long on
 so each piece is checked, and only the lines that fail go through Python.
 """
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -37,7 +38,8 @@ class Body:
         self._schema = {str(place): pl.String for place in range(layout.width)}
         self._mark = layout.separator.encode()
         mark = f"\\x{ord(layout.separator):02x}"
-        self._empty_line = rf'^(?:[\s{mark}]|"")*$'
+        # In a table of one column, a pair of quotes is how a blank value is told from an empty line.
+        self._empty_line = rf'^(?:[\s{mark}]|"")*$' if layout.width > 1 else r"^\s*$"
         value = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)' if layout.width <= _WIDEST_PATTERN else f'[^"{mark}]*'
         self._record = rf"{value}(?:{mark}{value}){{{layout.width - 1}}}\r?"
         self.empty_lines = self.repeated_headers = 0
@@ -46,7 +48,7 @@ class Body:
         """At least the columns at `places`."""
         piece, self._rest = self._rest + piece, b""
         if not piece:
-            return Split(pl.DataFrame(schema=self._schema), numbers_from(0, 0))
+            return self._nothing()
         quoted = b'"' in piece
         columns = self._regular(piece, places, quoted)
         if columns is None:
@@ -55,6 +57,9 @@ class Body:
         self._row += columns.height
         self._line += piece.count(b"\n") if quoted else columns.height
         return Split(columns, rows)
+
+    def _nothing(self) -> Split:
+        return Split(pl.DataFrame(schema=self._schema), numbers_from(0, 0))
 
     def _read(self, piece: bytes, names: Sequence[str], quoted: bool) -> pl.DataFrame:
         # Polars takes some first letters for the mark of a compressed file.
@@ -130,7 +135,7 @@ class Body:
                 break
             continued += range(place + 1, place + record.lines)
             if flaw := self._flaw(record, self._line + place, text[start : record.end].strip()):
-                flaws[place], record.fields = flaw, []
+                flaws[place] = flaw
             values = [value or None for value in record.fields[: self._layout.width]]
             odd[place] = values + [None] * (self._layout.width - len(values))
         starts = lines.filter(~pl.col("place").is_in(continued)).with_columns(row=pl.int_range(pl.len()) + self._row)
@@ -139,12 +144,20 @@ class Body:
         return self._merged(starts.filter(~pl.col("empty")), odd, flaws)
 
     def _merged(self, starts: pl.DataFrame, odd: dict[int, list[str | None]], flaws: dict[int, Flaw]) -> Split:
-        regular, others = starts.filter("regular"), starts.filter(~pl.col("regular"))
-        frames = [pl.DataFrame(list(odd.values()), self._schema, orient="row").hstack(others.select("place", "row"))]
-        if regular.height:
-            piece = regular[_LINE].str.join("\n").item().encode() + b"\n"
-            frames.append(self._read(piece, list(self._schema), True).hstack(regular.select("place", "row")))
-        columns = pl.concat(frames).sort("place")
+        """Polars reads all the lines, with blanks standing in for the odd ones, whose values are then put in."""
+        if starts.is_empty():
+            return self._nothing()
+        blanks = pl.lit('""' + self._layout.separator * (self._layout.width - 1))
+        piece = io.BytesIO()
+        starts.select(pl.when("regular").then(_LINE).otherwise(blanks)).write_csv(
+            piece, include_header=False, quote_style="never"
+        )
+        columns = self._read(piece.getvalue(), list(self._schema), True)
+        if mended := {place: values for place, values in odd.items() if place not in flaws}:
+            at = starts["place"].search_sorted(pl.Series(list(mended)))
+            by_column = zip(columns, zip(*mended.values(), strict=True), strict=True)
+            columns = pl.DataFrame([old.scatter(at, pl.Series(new, dtype=pl.String)) for old, new in by_column])
+        columns = columns.hstack(starts.select("place", "row"))
         titles = [(str(place), title) for place, title in enumerate(self._layout.header[: self._layout.width]) if title]
         if len(titles) > 1:
             data = columns.remove(pl.all_horizontal(pl.col(name).eq_missing(title) for name, title in titles))

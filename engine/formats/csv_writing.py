@@ -36,8 +36,14 @@ def write_csv(
     def write(rows: pl.DataFrame, quoted: Iterable[str] = ()) -> None:
         fields = _fields(rows, set(quoted), separator, decimal_comma, for_excel)
         target = None if encoder else file
+        blank = '""' if rows.width == 1 else ""
         text = fields.write_csv(
-            target, include_header=False, separator=separator, line_terminator=line_end, quote_style="never"
+            target,
+            include_header=False,
+            separator=separator,
+            line_terminator=line_end,
+            quote_style="never",
+            null_value=blank,
         )
         if encoder and text:
             try:

@@ -19,7 +19,8 @@ _TOTAL = re.compile(
     r"(?: general| général| generale)?\s?:?"
 )
 _REMARK = re.compile(
-    r"(?i)[#*©(`]|-{3}|={3}|(?:notes?|sources?|end of|eof|(?:report )?(?:generated|exported|printed)|created|page [0-9]+|totals?)\b"
+    r"(?i)[#*©(`]|-{3}|={3}|(?:notes?|sources?|end of|eof|(?:report )?(?:generated|exported|printed)"
+    r"|created|page [0-9]+|totals?)\b"
     r"|[0-9,.]+ (?:rows?|records?)\b|[^:]+: "
 )
 

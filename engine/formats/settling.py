@@ -15,10 +15,13 @@ from ..values.hidden import ORIGIN_FILE, ORIGIN_ROW, column, scratch_name
 from ..values.inference import Ambiguous, Clues, Contradictory, Note
 from ..values.kinds import Kind
 from ..values.lanes import LOOSE, Held, as_declared, as_typed, settled
+from .headers import DATE, NUMBER, sort_of
 from .options import ReadOptions
 from .stacking import FILE, FLAW_CODE, FLAW_COLUMN, FLAW_COLUMNS, FLAW_MESSAGE, SHEET, Stack
 
 Reject = Callable[[pl.LazyFrame, Sequence[Fault]], pl.LazyFrame]
+
+_GLANCE = 20
 
 
 @dataclass(slots=True)
@@ -60,6 +63,7 @@ def settle(rows: pl.LazyFrame, stack: Stack, options: ReadOptions, clues: Clues,
         wanted = result.declared.get(name, Declared(Kind.TEXT) if options.types == "text" else None)
         if wanted is None:
             result.values[name] = _by_origin(rows, held, stack, clues, note, None)
+            _note_stored_as_text(rows, held, note)
             continue
         result.values[name] = as_typed(rows, held)
         if wanted.kind is not Kind.TEXT:
@@ -79,6 +83,13 @@ def settle(rows: pl.LazyFrame, stack: Stack, options: ReadOptions, clues: Clues,
             result.values[title] = column(label)
     result.values |= {ORIGIN_FILE: column(ORIGIN_FILE), ORIGIN_ROW: column(ORIGIN_ROW)}
     return result
+
+
+def _note_stored_as_text(rows: pl.LazyFrame, held: Held, note: Note) -> None:
+    if held.lanes.keys() == {Kind.TEXT}:
+        texts = rows.select(column(held.lanes[Kind.TEXT])).head(_GLANCE).collect().to_series().drop_nulls()
+        if len(texts) and all(sort_of(text) in (NUMBER, DATE) for text in texts):
+            note(f"[{held.name}] is stored as text, such as '{texts[0]}', and stays so unless you declare its type.")
 
 
 def _by_origin(

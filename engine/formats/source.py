@@ -177,7 +177,8 @@ def _format(source: Source, head: bytes) -> str:
         first_line = re.sub(r'"(?:[^"\\]|\\.)*+"', "", text.partition("\n")[0])
         is_whole = sum(map(first_line.count, "[{")) == sum(map(first_line.count, "]}"))
         has_more_lines = is_whole and _JSON_LINES.match(text)
-        return "json lines" if has_more_lines or name.endswith((".jsonl", ".ndjson")) else "json"
+        named_so = name.endswith((".jsonl", ".ndjson")) and text[0] != "[" and (is_whole or "\n" not in text)
+        return "json lines" if has_more_lines or named_so else "json"
     if re.match(r"<(?:[?!]|[^\s<>,;]+(?:\s[^<>]*)?>(?![,;\t][^<]*\n))", text):
         if "urn:schemas-microsoft-com:office:spreadsheet" in text and re.search(r"<(?:\w+:)?Workbook", text):
             return "xml spreadsheet"

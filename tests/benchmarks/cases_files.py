@@ -12,7 +12,7 @@ SIZES = {"small": 1_000, "large": 200_000}
 READERS = {
     "csv": partial(pd.read_csv, parse_dates=["Day"]),
     "csv.gz": partial(pd.read_csv, parse_dates=["Day"]),
-    "xlsx": pd.read_excel,
+    "xlsx": partial(pd.read_excel, engine="openpyxl"),
     "json": pd.read_json,
     "jsonl": partial(pd.read_json, lines=True),
     "xml": pd.read_xml,
@@ -43,8 +43,8 @@ def sales(count, seed=1):
         Customer="Customer-" + draw(3, 5_000).cast(pl.String),
         SKU="P" + draw(4, 2_000).cast(pl.String),
         Qty=draw(5, 50) + 1,
-        Price=draw(6, 100_000) / 100,
-        Discount=draw(7, 30) / 100,
+        Price=(draw(6, 100_000) / 100).round(2),
+        Discount=(draw(7, 30) / 100).round(2),
         Channel="C" + draw(8, 4).cast(pl.String),
         Store=draw(9, 300),
     )
@@ -65,7 +65,7 @@ def save(rows, path):
         rows.to_pandas().to_html(path, index=False)
     elif path.suffix == ".txt":
         texts = pl.concat([pl.DataFrame({name: [name] for name in rows.columns}), rows.cast(pl.String)])
-        texts.select(pl.concat_str(pl.all().str.pad_end(16))).write_csv(path, include_header=False)
+        texts.select(pl.concat_str(pl.all().str.pad_end(24))).write_csv(path, include_header=False)
     else:
         write_rows(rows.lazy(), path)
 
@@ -79,11 +79,11 @@ def reading(ending, size, folder, scale):
 def writing(ending, size, folder, scale):
     rows = rows_for(ending, size, scale)
     ours, theirs = folder / f"ours.{ending}", folder / f"theirs.{ending}"
+    write = step_runner(folder, "Write file", [(None, ours.name)], rows)
     return Race(
-        step_runner(folder, "Write file", [(None, ours.name)], rows),
+        lambda: (ours.unlink(missing_ok=True), write()),
         partial(WRITERS[ending], rows.to_pandas(), theirs),
         lambda *_: same_rows(*map(READERS[ending], (ours, theirs))),
-        reset=partial(ours.unlink, missing_ok=True),
     )
 
 
@@ -101,7 +101,7 @@ def folder_of_workbooks(folder, scale):
     for seed, path in enumerate(paths):
         save(sales(200, seed), path)
     ours = step_runner(folder, "Read file", [(None, "in/*.xlsx")], None)
-    return Race(ours, lambda: pd.concat(map(pd.read_excel, paths)), same_rows)
+    return Race(ours, lambda: pd.concat(map(READERS["xlsx"], paths)), same_rows)
 
 
 def converting(folder, scale):
@@ -120,9 +120,9 @@ def cases():
     for size in SIZES:
         goal = 0.5 if size == "large" else None
         for ending in READERS:
-            yield Case(f"files/read {ending}, {size}", "pandas", partial(reading, ending, size), goal)
+            yield Case(f"read {ending}, {size}", "pandas", partial(reading, ending, size), goal)
         for ending in WRITERS:
-            yield Case(f"files/write {ending}, {size}", "pandas", partial(writing, ending, size), goal)
-    yield Case("files/read csv with quotes and decimal commas", "pandas", dressed_csv, 0.5)
-    yield Case("files/read 200 workbooks", "pandas", folder_of_workbooks, 0.2)
-    yield Case("files/Convert", "pandas", converting, 0.5)
+            yield Case(f"write {ending}, {size}", "pandas", partial(writing, ending, size), goal)
+    yield Case("read csv with quotes and decimal commas", "pandas", dressed_csv, 0.5)
+    yield Case("read 200 workbooks", "pandas", folder_of_workbooks, 0.2)
+    yield Case("Convert", "pandas", converting, 0.5)

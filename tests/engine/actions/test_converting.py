@@ -25,6 +25,6 @@ def test_an_ambiguous_column_fails_until_the_workbook_has_a_locale(tmp_path):
 
 
 def test_it_streams_only_when_no_column_must_be_seen_whole():
-    assert Convert(types={"a": "date dd/mm/yyyy", "b": "text", "c": "decimal #,##0.00"}).fuses
-    assert Convert(types={"a": "number"}, locale="de-DE").fuses
-    assert not Convert(types={"a": "number"}).fuses
+    assert Convert(types={"a": "date dd/mm/yyyy", "b": "text", "c": "decimal #,##0.00"}).fuses_here()
+    assert Convert(types={"a": "number"}, locale="de-DE").fuses_here()
+    assert not Convert(types={"a": "number"}).fuses_here()

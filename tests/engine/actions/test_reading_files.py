@@ -93,8 +93,8 @@ class TestReadSheet:
         ]
         assert run_chain(tmp_path, " | Read sheet | | 'My data'!A3:A4", sheets=sheets).rows == [{"Region": "North"}]
 
-    def test_a_misspelt_sheet_is_an_error(self, tmp_path):
-        (problem,) = problems(tmp_path, " | Read sheet | | Slaes", sheets={"Sales": SALES})
+    def test_a_misspelt_sheet_is_found_before_a_run(self, tmp_path):
+        (problem,) = all_problems(tmp_path, " | Read sheet | | Slaes\n | Write sheet | | Out", sheets={"Sales": SALES})
         assert "Did you mean 'Sales'" in problem.message
 
     def test_rows_written_earlier_in_the_run_are_seen(self, tmp_path):

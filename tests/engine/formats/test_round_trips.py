@@ -99,3 +99,8 @@ def test_decimals_keep_their_digits():
     for ending in ("csv", "json", "xml", "parquet"):
         assert_frame_equal(read(written(rows, f"out.{ending}"), declared={"x": "decimal 2"}).frame, rows)
     assert written(rows, "out.jsonl") == b'{"x":12345678901234567.50}\n'
+
+
+def test_a_blank_in_a_csv_of_one_column_is_still_a_row():
+    rows = pl.DataFrame({"n": [1, None, 3, None]})
+    assert_frame_equal(read(written(rows, "out.csv")).frame, rows)

@@ -158,3 +158,9 @@ def test_excels_xml_format_of_2003():
         ["007", None, 3],
         ["007", date(2025, 3, 1), 4],
     ]
+
+
+def test_numbers_stored_as_text_stay_text_with_a_note():
+    result = read(workbook([["Item", "Qty"], ["Bolts", "12"]]))
+    assert result.table[1] == ["Bolts", "12"]
+    assert result.notes == ["[Qty] is stored as text, such as '12', and stays so unless you declare its type."]
