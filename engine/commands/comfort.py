@@ -2,7 +2,6 @@
 
 from ..model.book import Book, Saved
 from ..sheets.actions_sheet import actions_sheet
-from ..sheets.reading import read_definitions
 from .editing import Edited, TidyChains, apply_edit
 
 
@@ -12,4 +11,4 @@ def tidy(book: Book, chain: str | None = None) -> Edited:
 
 
 def write_actions_sheet(book: Book) -> Saved:
-    return book.apply(actions_sheet(read_definitions(book)))
+    return book.apply(actions_sheet(book))

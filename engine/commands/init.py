@@ -155,8 +155,7 @@ def _create(path: Path, exported: Exported, about: About | None) -> tuple[tuple[
 
 
 def _sheets_of(exported: Exported, about: About | None) -> list[str]:
-    grids = [part.grid for part in (*exported.sheets, *exported.ranges.values())]
-    return [*([WELCOME_SHEET, *about.results] if about else []), *(grid.sheet for grid in grids)]
+    return [*([WELCOME_SHEET, *about.results] if about else []), *(grid.sheet for grid in exported.grids)]
 
 
 def _check_free(book: Book, exported: Exported, about: About | None) -> None:
@@ -174,7 +173,7 @@ def _build(book: Book, exported: Exported, about: About | None, name: str) -> tu
     draft, notes = DraftBook(book), list[str]()
     greeting = welcome(about, name, [*added, ACTIONS_SHEET]) if about else []
     draft.apply([change for change in greeting if isinstance(change, AddSheet)])
-    for grid in [part.grid for part in (*exported.sheets, *exported.ranges.values())]:
+    for grid in exported.grids:
         tab = CHAIN_TAB if is_chain_sheet(grid.sheet) else SETUP_TAB
         cells = dict(_with_sound_formulas(grid, [*had, *added], notes))
         draft.apply([AddSheet(grid.sheet, tab_colour=tab), *writing(grid.sheet, cells)])

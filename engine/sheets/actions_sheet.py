@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..actions.base import Action, settings_of
 from ..actions.registry import all_actions
 from ..actions.settings import SettingKind, SettingSpec
+from ..model.book import Book
 from ..model.cells import Area, CellValue, column_letters, quote_sheet
-from ..model.chain import ACTIONS_SHEET, Definitions
+from ..model.chain import ACTIONS_SHEET
 from ..model.changes import (
     AddSheet,
     Change,
@@ -19,12 +20,15 @@ from ..model.changes import (
     Style,
     StyleCells,
 )
-from ..model.names import fold
+from ..model.names import find, fold
+from ..model.problems import Refused
 from . import look
+from .reading import read_definitions
 from .specs import listed_settings
 
 _WIDTHS = {"Category": 15, "Subgroup": 23, "Action": 17, "Setting": 17, "Takes": 24, "Default": 11}
 _WIDTHS |= {"What it does": 78, "Example": 38}
+_TITLE = "Actions"
 _HEADER_ROW = 4
 _EVERY_ACTION = "(every action)"
 
@@ -43,13 +47,15 @@ _TAKES = {
 }
 
 
-def actions_sheet(definitions: Definitions) -> list[Change]:
+def actions_sheet(book: Book) -> list[Change]:
+    _refuse_if_the_users(book)
+    chains = [chain.name for chain in read_definitions(book).chains.values()]
     sheet, actions, last = ACTIONS_SHEET, all_actions(), len(_WIDTHS)
     entries = [entry for action in actions for entry in _entries(action)]
     entries += [["", "", _EVERY_ACTION, "", "", "", "Settings that any step can have."]]
     entries += [["", "", _EVERY_ACTION, *_setting_entry(spec, main=False)] for spec in settings_of(Action)]
     cells: dict[Position, CellValue] = {
-        (1, 1): "Actions",
+        (1, 1): _TITLE,
         (2, 1): "All that a step can do. Filter by category or action, or search with Ctrl+F. "
         "A setting in [brackets] stands for names of your own.",
     }
@@ -60,7 +66,7 @@ def actions_sheet(definitions: Definitions) -> list[Change]:
     return [
         AddSheet(sheet, gridlines=False),
         ClearSheet(sheet),
-        SetCells(sheet, cells | _lists(actions, [chain.name for chain in definitions.chains.values()])),
+        SetCells(sheet, cells | _lists(actions, chains)),
         StyleCells(sheet, [table], Style(vertical="top", wrap=True)),
         StyleCells(sheet, [Area(table.top, 1, table.bottom, 3)], Style(colour="A0AAB4")),
         StyleCells(sheet, [Area(row, 1, row, last) for row in heads], Style(fill=look.BAND, top_border=look.RULE)),
@@ -75,14 +81,22 @@ def actions_sheet(definitions: Definitions) -> list[Change]:
     ]
 
 
+def _refuse_if_the_users(book: Book) -> None:
+    if sheet := find(ACTIONS_SHEET, book.sheet_names()):
+        ours = book.read_grid(sheet, Area.of_cell(1, 1)).cell(1, 1).value == _TITLE
+        if not ours and book.read_grid(sheet).rows:
+            raise Refused(f"'{sheet}' holds cells of your own, and the list of actions needs its name. Rename it.")
+
+
 def _entries(action: type[Action]) -> Iterator[list[str]]:
     """Every row repeats its action and category, so that a filter keeps an action's rows together."""
     place = [*action.category.split(" / "), action.name]
     exits = f"Side exits: {', '.join(action.exits)}." if action.exits else ""
     details = [" ".join(paragraph.replace("`", "").split()) for paragraph in action.details().split("\n\n")]
     yield [*place, "", "", "", "\n".join(filter(None, [action.summary(), *details, exits]))]
+    main_setting = action.main_setting()
     for spec in listed_settings(action):
-        main = spec == action.main_setting()
+        main = spec is main_setting
         examples = [
             f"{name}  {value}" if spec.bracketed else value
             for name, value in action.example.settings
@@ -112,8 +126,9 @@ def _lists(actions: Sequence[type[Action]], chains: Sequence[str]) -> dict[Posit
     choices: dict[str, Sequence[str]] = {}
     link_keys = []
     for action in actions:
+        main = action.main_setting()
         for spec in settings_of(action):
-            for key in [action.name + spec.name, *[action.name] * (spec == action.main_setting())]:
+            for key in (action.name + spec.name, action.name) if spec is main else (action.name + spec.name,):
                 offered = {SettingKind.FLAG: ("yes", "no"), SettingKind.CHAIN: chains}.get(spec.kind, spec.choices)
                 choices[key] = offered
                 link_keys += [key] * (spec.kind in (SettingKind.LINK, SettingKind.LINKS))

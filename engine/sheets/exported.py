@@ -50,6 +50,10 @@ class Exported:
     ranges: Mapping[str, ExportedRange] = field(default_factory=dict)
     """The named ranges that hold tests' rows."""
 
+    @property
+    def grids(self) -> list[Grid]:
+        return [*(sheet.grid for sheet in self.sheets), *(named.grid for named in self.ranges.values())]
+
 
 def to_text(exported: Exported) -> str:
     tables = [*map(_sheet_text, exported.sheets), *(_range_text(*named) for named in exported.ranges.items())]

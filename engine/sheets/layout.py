@@ -1,8 +1,8 @@
 """Where things go on the sheets of definitions that the product makes, and how the plain lists among them look."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 
-from ..model.cells import Area, Cell, CellValue, Grid
+from ..model.cells import Area, Grid
 from ..model.chain import Header
 from ..model.changes import Change, FreezeRows, Position, SetCells, SetColumns, Style, StyleCells
 from ..model.limits import EXCEL_ROWS
@@ -35,24 +35,15 @@ _LISTING_WIDTHS = {"Name": 22, "Value": 30, "Type": 14, "From chain": 18, "Note"
 _LISTING_WIDTHS |= {"Chain": 16, "Test": 26, "Description": 32, "Input": 64, "Expected": 56, "Parameters": 44}
 _TYPED_AS_TEXT = ("Value", "Input", "Expected", "Parameters")
 
-Record = Mapping[str, CellValue | Cell]
 
-
-def chain_cells(description: str, rows: Sequence[Record]) -> dict[Position, CellValue | Cell]:
+def new_chain_cells(description: str) -> dict[Position, str]:
     lines = description.strip().splitlines()
     above = {(row, 1): line for row, line in enumerate(lines, 1) if line}
-    return {**above, **listing_cells(list(CHAIN_WIDTHS), rows, top=max(len(lines), 1) + 2)}
+    return above | header_cells(CHAIN_WIDTHS, max(len(lines), 1) + 2)
 
 
-def listing_cells(headers: Sequence[str], rows: Sequence[Record], top: int = 1) -> dict[Position, CellValue | Cell]:
-    """These columns, and after them any others that the rows have."""
-    titles = list(dict.fromkeys([*map(str, headers), *(title for row in rows for title in row)]))
-    return {
-        (row, column): record[title]
-        for row, record in enumerate([dict(zip(titles, titles, strict=True)), *rows], top)
-        for column, title in enumerate(titles, 1)
-        if title in record
-    }
+def header_cells(headers: Iterable[str], row: int = 1) -> dict[Position, str]:
+    return {(row, column): str(header) for column, header in enumerate(headers, 1)}
 
 
 def whole_column(column: int) -> Area:

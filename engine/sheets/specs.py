@@ -9,7 +9,8 @@ from ..model.names import fold
 
 def listed_settings(action: type[Action]) -> list[SettingSpec]:
     """An action's own settings as people look for them: the main one, the required ones, the rest."""
-    return sorted(action.own_settings(), key=lambda spec: (spec != action.main_setting(), not spec.required))
+    main = action.main_setting()
+    return sorted(action.own_settings(), key=lambda spec: (spec is not main, not spec.required))
 
 
 def spec_of(step: Step, setting: str) -> SettingSpec | None:

@@ -11,7 +11,7 @@ from ...model.limits import EXCEL_CELL_CHARACTERS
 from ...model.names import fold, suggest
 from ...model.problems import Refused
 from ...sheets.headed import HeadedGrid
-from ...sheets.layout import SETUP_TAB, listing_cells, listing_look
+from ...sheets.layout import SETUP_TAB, header_cells, listing_look
 from ...sheets.reading import TEST_HEADERS
 from .edit import Edit, Edited
 from .editor import ChainEditor
@@ -98,9 +98,7 @@ def _test(editor: ChainEditor, name: str) -> ChainTest | None:
 
 def _tests_sheet(draft: Book) -> HeadedGrid:
     if not grid_or_empty(draft, TESTS_SHEET).rows:
-        draft.apply(
-            [AddSheet(TESTS_SHEET, tab_colour=SETUP_TAB), SetCells(TESTS_SHEET, listing_cells(TEST_HEADERS, []))]
-        )
+        draft.apply([AddSheet(TESTS_SHEET, tab_colour=SETUP_TAB), SetCells(TESTS_SHEET, header_cells(TEST_HEADERS))])
         draft.apply(listing_look(draft.read_grid(TESTS_SHEET)))
     sheet = HeadedGrid.find(draft.read_grid(TESTS_SHEET), TEST_HEADERS[0], TEST_HEADERS)
     if sheet is None:

@@ -12,7 +12,7 @@ from ...model.names import find, plural
 from ...model.problems import Refused
 from ...sheets.actions_sheet import actions_sheet
 from ...sheets.comforts import comforts
-from ...sheets.layout import CHAIN_TAB, CHAIN_WIDTHS, chain_cells, description_look, frozen
+from ...sheets.layout import CHAIN_TAB, CHAIN_WIDTHS, description_look, frozen, new_chain_cells
 from ...sheets.reading import read_definitions
 from .edit import Edit, Edited
 from .editor import ChainEditor
@@ -29,9 +29,9 @@ class NewChain(Edit):
 
     def perform(self, draft: Book) -> Edited:
         sheet = _checked_sheet(draft, self.name) if self.name and self.name.strip() else _free_sheet(draft)
-        draft.apply([AddSheet(sheet, tab_colour=CHAIN_TAB), SetCells(sheet, chain_cells(self.description, []))])
+        draft.apply([AddSheet(sheet, tab_colour=CHAIN_TAB), SetCells(sheet, new_chain_cells(self.description))])
         editor = ChainEditor(draft, sheet)
-        draft.apply([*actions_sheet(read_definitions(draft)), *comforts(editor.chain, editor.grid)])
+        draft.apply([*actions_sheet(draft), *comforts(editor.chain, editor.grid)])
         first = replace(editor.chain.cell, row=editor.chain.header_row + 1)
         return editor.finish(f"Added the chain {editor.chain.name}.", cell=first)
 
@@ -95,12 +95,11 @@ class TidyChains(Edit):
     """By default, all."""
 
     def perform(self, draft: Book) -> Edited:
-        definitions = read_definitions(draft)
-        sheets = self.chains or [chain.sheet for chain in definitions.chains.values()]
+        sheets = self.chains or [chain.sheet for chain in read_definitions(draft).chains.values()]
         if not sheets:
             raise Refused(f"this workbook has no chain. Add a sheet named '{CHAIN_PREFIX}…' with an Action header.")
         editors = [ChainEditor(draft, sheet) for sheet in sheets]
-        draft.apply(actions_sheet(definitions))
+        draft.apply(actions_sheet(draft))
         for editor in editors:
             for header in CHAIN_WIDTHS:
                 editor.column(header)

@@ -28,7 +28,7 @@ class DraftBook:
         self._first_seen: dict[str, Grid] = {}
         self._changed: dict[str, Grid] = {}
         self._changes: tuple[Change, ...] = ()
-        self._done: tuple[tuple[Edit, Edited], ...] = ()
+        self._done: tuple[Edited, ...] = ()
 
     @property
     def path(self) -> Path:
@@ -72,10 +72,6 @@ class DraftBook:
         return Saved(self.path)
 
     @property
-    def pending(self) -> tuple[Edit, ...]:
-        return tuple(edit for edit, _ in self._done)
-
-    @property
     def changes(self) -> tuple[Change, ...]:
         return self._changes
 
@@ -86,7 +82,7 @@ class DraftBook:
         trial = self.fork()
         edited = edit.perform(trial)
         self._changed, self._changes = trial._changed, trial._changes
-        self._done = (*self._done, (edit, edited))
+        self._done = (*self._done, edited)
         return edited
 
     def changed_meanwhile(self) -> list[str]:
@@ -104,7 +100,7 @@ class DraftBook:
                 f"the cells of '{sheets[0]}' changed while you were editing, so nothing was saved. "
                 "Cancel, and make the edit again."
             )
-        results = [edited for _, edited in self._done]
+        results = self._done
         result = results[-1] if results else Edited("There was nothing to save.")
         notes = [note for edited in results for note in edited.notes]
         if len(results) > 1:

@@ -102,10 +102,9 @@ def _to_fill_in(action: type[Action]) -> list[SettingText]:
     """The required settings, and those that a step is seldom of use without."""
     specs = listed_settings(action)
     needed = [spec for spec in specs if spec.required or spec.name == "on"]
-    usual = [spec for spec in specs if spec.bracketed and spec.kind is SettingKind.FORMULA]
-    return [
-        SettingText(spec.name) for spec in needed or ([specs[0], *usual] if usual and specs[0] not in usual else usual)
-    ]
+    if not needed and any(spec.bracketed and spec.kind is SettingKind.FORMULA for spec in specs):
+        needed = [spec for spec in specs if spec.bracketed or spec is specs[0]]
+    return [SettingText(spec.name) for spec in needed]
 
 
 def _clean(name: str) -> str:

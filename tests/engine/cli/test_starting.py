@@ -37,6 +37,7 @@ def test_a_typed_chain_is_tidied_exported_and_built_again(tmp_path):
     assert command_json("tidy", book.path) == (0, {"message": "Tidied A.", "notes": []})
     code, text, _ = command_line("export", book.path)
     assert command_json("export", book.path, tmp_path / "a.toml")[1]["text"] == text
+    (tmp_path / "a.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     code, result = command_json("init", tmp_path / "new.xlsx", "--from", tmp_path / "a.toml")
     assert (code, result["created"], result["sheets"]) == (0, True, ["Chain A", "ETL Actions"])
     assert command_line("export", tmp_path / "new.xlsx")[1] == text

@@ -50,6 +50,14 @@ def test_a_sheet_with_the_starters_name_that_is_no_chain_is_kept(tmp_path):
     assert (rows(path, "Chain Starter"), path.read_bytes()) == ([("mine",)], before)
 
 
+def test_a_sheet_of_the_users_called_etl_actions_is_not_cleared(tmp_path):
+    path = typed_book(tmp_path / "mine.xlsx", {"ETL Actions": [[], ["my list"]]}).path
+    before = path.read_bytes()
+    with pytest.raises(Refused, match="cells of your own"):
+        init(path)
+    assert path.read_bytes() == before
+
+
 def test_a_template_joins_a_workbook_only_if_its_names_are_free(tmp_path):
     clashing = typed_book(tmp_path / "clash.xlsx", {"matched": [["mine"]]}).path
     before = clashing.read_bytes()

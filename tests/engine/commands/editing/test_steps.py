@@ -30,6 +30,16 @@ def test_a_new_step_has_its_required_settings_and_the_cursor_on_the_first(tmp_pa
     assert book.sheet()["D4"].number_format == "@"
 
 
+@pytest.mark.parametrize(
+    ("action", "rows"),
+    [("Group", ["|Group|by", "||[Column]"]), ("Join", ["|Join|with", "||on"]), ("Finish", ["|Finish"])],
+)
+def test_a_new_step_also_has_the_settings_that_it_is_seldom_used_without(tmp_path, action, rows):
+    book = chain(tmp_path, TWO)
+    book.do(AddStep("A", action))
+    assert book.body()[2:] == rows
+
+
 @pytest.mark.parametrize(("after", "row"), [(None, 4), (0, 2), (1, 2), (2, 3), (99, 4)])
 def test_where_a_new_step_goes(tmp_path, after, row):
     assert chain(tmp_path, TWO).do(AddStep("Chain A", "Drop", after=after)).rows == (row,)
