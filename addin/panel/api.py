@@ -22,7 +22,7 @@ from ..resident.guard import current_book, current_desk, current_key
 from .catalogue import catalogue
 from .describing import describe, edited_json, needs_json, problem_json
 from .drawing.tree import draw_tree
-from .pictures import place_picture
+from .pictures import PictureKind, place_picture
 from .runs import PanelRun, RunRequest, run_json, with_latest
 from .sketch import Conflict, Sketch, replay
 from .tables import Json, table_of
@@ -45,7 +45,7 @@ class _Text(BaseModel):
 
 
 class _Picture(BaseModel):
-    name: str
+    kind: PictureKind
     png: Base64Bytes
 
 
@@ -121,7 +121,7 @@ def call_tree() -> Json:
 def place() -> Json:
     picture = _Picture.model_validate(request.json)
     with current_desk().job(current_key(), "An edit"):
-        note = place_picture(current_book(), picture.name, picture.png).note
+        note = place_picture(current_book(), picture.kind, picture.png).note
     return {"summary": f"Placed the picture on {TREE_SHEET}.", "notes": [note] if note else []}
 
 

@@ -24,7 +24,6 @@ def catalogue() -> Json:
                 "name": function.name,
                 "signature": function.signature,
                 "help": function.summary,
-                "example": function.example,
             }
             for function in functions()
         ],

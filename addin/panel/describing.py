@@ -1,7 +1,7 @@
 """All that the page shows of a workbook and of one of its chains."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import asdict
 
 from ...engine.actions.registry import find_action
 from ...engine.commands import editing
@@ -68,7 +68,7 @@ def edited_json(edited: editing.Edited, chain: Chain | None) -> Json:
 
 
 def needs_json(needs: Sequence[Need]) -> list[Json]:
-    return [{"words": str(need), "need": astuple(need)} for need in needs]
+    return [{"words": str(need), "need": asdict(need)} for need in needs]
 
 
 def problem_json(problem: Problem, chain: Chain | None = None) -> Json:

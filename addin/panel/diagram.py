@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from ...engine.commands.graph import Edge
 from ...engine.model.chain import Chain, Step
 from ...engine.model.links import ERROR_EXIT, INPUT, Link
-from ...engine.model.names import fold
+from ...engine.model.names import fold, unbracket
 from ...engine.model.problems import Problem, Severity
 from ...engine.model.report import Status, StepReport
 from .drawing.chain import Arrow, Card, draw_chain
 from .drawing.looks import legend
+from .drawing.shapes import title
 from .marks import group_fills, step_marks
 from .tables import Json
 
@@ -41,6 +42,7 @@ def diagram(
     kinds = {edge.kind for edge in edges}
     return {
         "links": [_link(edge, arrow) for edge, arrow in zip(edges, arrows, strict=True)],
+        "title": title(chain.name),
         "drawing": draw_chain(cards, arrows),
         "legend": legend(kinds, _LEGEND_WIDTH) if kinds - {"rows"} else None,
     }
@@ -49,7 +51,7 @@ def diagram(
 def summary(step: Step) -> str:
     """The step's settings on one line."""
     given = [setting for setting in step.settings if setting.entry.text.strip() and not setting.off]
-    return " · ".join(f"{setting.name} {setting.entry.text[:200]}".strip() for setting in given)
+    return " · ".join(f"{unbracket(each.name)}: {each.entry.text[:200]}".removeprefix(": ") for each in given)
 
 
 def _card(position: int, step: Step, group_fill: str, problems: Sequence[Problem], ran: StepReport | None) -> Card:

@@ -1,5 +1,7 @@
 """Places a picture that the page has painted on `ETL Tree`."""
 
+from typing import Literal
+
 from ...engine.commands.tree import tree
 from ...engine.model.book import Book, Saved
 from ...engine.model.chain import TREE_SHEET
@@ -7,13 +9,17 @@ from ...engine.model.changes import PlacePicture
 from ...engine.model.names import find
 from ...engine.model.problems import Refused
 
+PictureKind = Literal["Call tree", "Diagram"]
+
+_COLUMNS_AWAY = {"Call tree": 1, "Diagram": 9}
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
-def place_picture(book: Book, name: str, png: bytes) -> Saved:
+def place_picture(book: Book, kind: PictureKind, png: bytes) -> Saved:
     """To the right of the tree's cells, so that it covers none."""
     if not png.startswith(_PNG_SIGNATURE):
         raise Refused("the browser could not paint this picture. Try another browser.")
     if not find(TREE_SHEET, book.sheet_names()):
         tree(book, save=True)
-    return book.apply([PlacePicture(TREE_SHEET, name, png, 2, book.read_grid(TREE_SHEET).last_column + 2)])
+    column = book.read_grid(TREE_SHEET).last_column + _COLUMNS_AWAY[kind]
+    return book.apply([PlacePicture(TREE_SHEET, kind, png, 2, column)])

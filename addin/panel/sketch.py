@@ -17,6 +17,14 @@ class Conflict(Refused):
     """The cells are no longer those that the page's edits were made on."""
 
 
+class _Places(BaseModel):
+    """The fields of an edit that name steps."""
+
+    step: int | None = None
+    after: int | None = None
+    steps: list[int] | None = None
+
+
 class Sketch(BaseModel):
     chain: str = ""
     fingerprint: str | None = None
@@ -68,11 +76,8 @@ def _edit(book: Book, chain: str, described: dict[str, Any]) -> editing.Edit:
             raise Refused("that step is no longer there. Select it again.")
         return rows[position] if position >= 0 else 0
 
-    for name in ("step", "after"):
-        if fields.get(name) is not None:
-            fields[name] = row(fields[name])
-    if "steps" in fields:
-        fields["steps"] = [row(position) for position in fields["steps"]]
+    for name, place in _Places.model_validate(described).model_dump(exclude_none=True).items():
+        fields[name] = list(map(row, place)) if isinstance(place, list) else row(place)
     kind = str(fields.pop("type", ""))
     if kind not in editing.EDITS:
         raise Refused(f"there is no edit '{kind}'. Open the panel again.")

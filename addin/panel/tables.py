@@ -1,6 +1,7 @@
 """Rows for the page. Every value goes as text, since a browser would round a long number."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import polars as pl
@@ -9,6 +10,7 @@ from ...engine.actions.base import Rows
 from ...engine.model.report import ColumnProfile
 from ...engine.values.hidden import column, only_visible
 from ...engine.values.kinds import NUMERIC, kind_of
+from ...engine.values.plain import shown_text
 from ...engine.values.plain_text import plain_text
 
 Json = dict[str, Any]
@@ -31,18 +33,15 @@ def table_of(rows: pl.DataFrame, total: int, profiles: Sequence[ColumnProfile] =
 
 
 def example_table(rows: Rows) -> Json:
-    header, *body = rows
+    """An example's sheet may have rows of any length."""
+    header, *body = zip(*zip_longest(*rows), strict=True)
     columns = [
-        {"name": str(name), "numeric": any(type(row[position]) in (int, float) for row in body)}
+        {"name": shown_text(name), "numeric": any(type(row[position]) in (int, float) for row in body)}
         for position, name in enumerate(header)
     ]
-    return {"columns": columns, "rows": [list(map(_example_text, row)) for row in body]}
-
-
-def _example_text(value: object) -> str | None:
-    return pl.select(plain_text(pl.lit(series := pl.Series([value], strict=False)), series.dtype)).item()
+    return {"columns": columns, "rows": [list(map(shown_text, row)) for row in body]}
 
 
 def _profile(profile: ColumnProfile) -> str:
-    span = "" if profile.minimum is None else f", from {profile.minimum} to {profile.maximum}"
+    span = "" if profile.minimum is None else f", from {shown_text(profile.minimum)} to {shown_text(profile.maximum)}"
     return f"{profile.blanks:,} blank, {profile.distinct:,} distinct{span}"[:_SHOWN_CHARACTERS]

@@ -58,7 +58,7 @@ class Arrow:
 
 def draw_chain(cards: Sequence[Card], arrows: Sequence[Arrow]) -> Shape:
     """Cards and wires are marked with their positions, and frames with their groups' names."""
-    boxes = [_box(card, previous) for previous, card in pairwise([None, *cards])]
+    boxes = [_box(card, previous) for card, previous in zip(cards, [None, *cards], strict=False)]
     box_at = {card.position: box for card, box in zip(cards, boxes, strict=True)}
     names = {card.position: card.name for card in cards}
     wires = [

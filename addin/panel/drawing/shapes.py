@@ -48,6 +48,11 @@ def text(words: str, x: float, y: float, size: float, colour: str = INK, **attri
     return shape("text", one_line(words), x=x, y=y, font_size=size, fill=colour, **attributes)
 
 
+def title(words: str) -> Shape:
+    width = text_width(words, 17) + 20
+    return canvas(width, 32, [text(words, width / 2, 26, 16, font_weight=600, text_anchor="middle")])
+
+
 def tooltip(*lines: str) -> Shape:
     return shape("title", "\n".join(one_line(line) for line in lines if line))
 

@@ -34,7 +34,7 @@ def _box(node: TreeNode, x: float, y: float) -> tuple[Shape, float]:
     colour = _COLOURS[node.relation]
     is_chain = node.kind == "chain"
     relation = node.relation if is_chain else f"{node.relation} {node.kind}"
-    caption = fit(" · ".join(filter(None, [relation, node.step, node.note])), 11, _MOST_TEXT)
+    caption = fit(" · ".join(filter(None, [relation, node.step and f"step {node.step}", node.note])), 11, _MOST_TEXT)
     # It is the end of a long path that tells it from the others.
     name = fit(node.name[::-1], 13.5, _MOST_TEXT)[::-1]
     width = max(text_width(name, 13.5), text_width(caption, 11), 110) + 22

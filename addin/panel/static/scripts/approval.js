@@ -13,9 +13,18 @@ export async function askApproval(needs) {
     "div",
     {},
     h("p", {}, h("strong", {}, state.book.name), " asks to:"),
-    h("ul.needs", {}, needs.map(({ words }) => h("li", {}, sentence(words)))),
-    h("p.help", {}, "Allow this only if you trust where the workbook came from. You will be asked again if it wants more."),
+    h(
+      "ul.needs",
+      {},
+      needs.map(({ words }) => h("li", {}, sentence(words))),
+    ),
+    h(
+      "p.help",
+      {},
+      "Allow this only if you trust where the workbook came from. You will be asked again if it wants more.",
+    ),
   );
-  if (!(await ask("Allow this workbook?", content, { confirm: "Allow", decline: "Not now", cautious: true }))) return false;
+  if (!(await ask("Allow this workbook?", content, { confirm: "Allow", decline: "Not now", cautious: true })))
+    return false;
   return post("approve", { needs: needs.map(({ need }) => need) }).then(() => true, complain);
 }

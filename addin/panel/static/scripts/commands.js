@@ -1,6 +1,6 @@
 // What can be done to the chain and to its selected steps, from the list or from the diagram.
 
-import { button, iconButton, tile } from "./kit/controls.js";
+import { button, tile, toolButton } from "./kit/controls.js";
 import { ask, choose, labelled, menu } from "./kit/dialogs.js";
 import { h } from "./kit/dom.js";
 import { startRun } from "./running.js";
@@ -16,7 +16,8 @@ export const membersOf = (group) => everyStep().filter((at) => steps()[at].group
 export function pick(at, { ctrlKey, metaKey, shiftKey } = {}) {
   const { selected } = state;
   if (state.pane === "edit") return openPane("edit", [at]);
-  if (ctrlKey || metaKey) return select(selected.includes(at) ? selected.filter((other) => other !== at) : [...selected, at]);
+  if (ctrlKey || metaKey)
+    return select(selected.includes(at) ? selected.filter((other) => other !== at) : [...selected, at]);
   if (!shiftKey) return select([at]);
   return select(everyStep().slice(Math.min(at, ...selected), Math.max(at, ...selected) + 1));
 }
@@ -31,8 +32,13 @@ export async function newChain() {
 }
 
 export function describeChain() {
-  const field = labelled("Description", h("textarea", { name: "description", value: state.chain.description }));
-  ask(`Describe ${state.chain.name}`, field, { submit: (values) => edit({ type: "DescribeChain", ...values }) });
+  const field = labelled(
+    "Description",
+    h("textarea", { name: "description", value: state.chain.description }),
+  );
+  ask(`Describe ${state.chain.name}`, field, {
+    submit: (values) => edit({ type: "DescribeChain", ...values }),
+  });
 }
 
 function describeSteps() {
@@ -41,28 +47,51 @@ function describeSteps() {
 }
 
 async function pickColour({ currentTarget }) {
-  const colours = state.catalogue.colours.map(({ name, fill }) => ({ label: name, value: name, mark: tile("", fill) }));
+  const colours = state.catalogue.colours.map(({ name, fill }) => ({
+    label: name,
+    value: name,
+    mark: tile("", fill),
+  }));
   const options = [...colours, { label: "No colour", value: "", mark: tile("", "transparent") }];
   const colour = await choose("Colour", options, currentTarget, { searchable: true, grid: true });
   if (colour !== undefined) editSelected("ColourSteps", { colour });
 }
 
 async function pickIcon({ currentTarget }) {
-  const icons = state.catalogue.icons.map(({ name, glyph }) => ({ label: name, value: name, mark: tile(glyph) }));
+  const icons = state.catalogue.icons.map(({ name, glyph }) => ({
+    label: name,
+    value: name,
+    mark: tile(glyph),
+  }));
   const options = [...icons, { label: "No icon", value: "", mark: tile("") }];
   const icon = await choose("Icon", options, currentTarget, { searchable: true, grid: true });
   if (icon !== undefined) editSelected("IconSteps", { icon });
 }
 
 function groupSteps() {
-  const groups = new Set(steps().map((step) => step.group).filter(Boolean));
+  const groups = new Set(
+    steps()
+      .map((step) => step.group)
+      .filter(Boolean),
+  );
   const name = h("input", { name: "group", value: chosen()[0].group, autocomplete: "off" });
   name.setAttribute("list", "groups");
   const swatch = ({ name, fill }) =>
-    h("input.swatch", { type: "radio", name: "colour", value: name, title: name, "aria-label": name, style: { "--fill": fill } });
+    h("input.swatch", {
+      type: "radio",
+      name: "colour",
+      value: name,
+      title: name,
+      "aria-label": name,
+      style: { "--fill": fill },
+    });
   const content = [
     labelled("Name", name, "Leave it blank to take the steps out of their group."),
-    h("datalist", { id: "groups" }, [...groups].map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "groups" },
+      [...groups].map((value) => h("option", { value })),
+    ),
     h("fieldset.swatches", {}, h("legend.label", {}, "Colour"), state.catalogue.colours.map(swatch)),
   ];
   ask("Group", content, { submit: (values) => editSelected("GroupSteps", values) });
@@ -82,7 +111,9 @@ function more({ currentTarget }) {
     option("Move down", move("down"), "Alt+↓"),
     option("Move to top", move("top")),
     option("Move to bottom", move("bottom")),
-    option(!none && chosen().every((step) => step.debug) ? "Debug off" : "Debug on", () => editSelected("DebugSteps")),
+    option(!none && chosen().every((step) => step.debug) ? "Debug off" : "Debug on", () =>
+      editSelected("DebugSteps"),
+    ),
     option("Run to this step", () => startRun({ to: state.selected.at(-1) })),
   ];
   menu("Steps", options, currentTarget);
@@ -94,14 +125,16 @@ export function selectionButtons() {
   const disabled = !state.selected.length;
   const allOff = !disabled && chosen().every((step) => step.off);
   return [
-    iconButton("edit", "Edit step", () => openPane("edit", state.selected.slice(0, 1)), { disabled }),
-    iconButton("power", allOff ? "Enable" : "Disable", () => editSelected("EnableSteps", { on: allOff }), { disabled }),
-    iconButton("colour", "Colour", pickColour, { disabled }),
-    iconButton("star", "Icon", pickIcon, { disabled }),
-    iconButton("group", "Group", groupSteps, { disabled }),
-    iconButton("invert", "Invert selection", invert),
-    iconButton("remove", "Delete", () => editSelected("DeleteSteps"), { disabled }),
-    iconButton("more", "More", more),
+    toolButton("edit", "Edit step", () => openPane("edit", state.selected.slice(0, 1)), { disabled }),
+    toolButton("power", allOff ? "Enable" : "Disable", () => editSelected("EnableSteps", { on: allOff }), {
+      disabled,
+    }),
+    toolButton("colour", "Colour", pickColour, { disabled }),
+    toolButton("star", "Icon", pickIcon, { disabled }),
+    toolButton("group", "Group", groupSteps, { disabled }),
+    toolButton("invert", "Invert selection", invert),
+    toolButton("remove", "Delete", () => editSelected("DeleteSteps"), { disabled }),
+    toolButton("more", "More", more),
   ];
 }
 

@@ -21,7 +21,13 @@ export function header() {
   const pending = edits.length > 0;
   const chains = h(
     "select",
-    { "aria-label": "Chain", "data-key": "chain", disabled: pending, value: chain?.name, onchange: () => openChain(chains.value) },
+    {
+      "aria-label": "Chain",
+      "data-key": "chain",
+      disabled: pending,
+      value: chain?.name,
+      onchange: () => openChain(chains.value),
+    },
     book.chains.map((name) => h("option", { value: name }, name)),
   );
   const history = (symbol, label, what, onclick) =>
@@ -44,13 +50,23 @@ function runButtons() {
   const disabled = Boolean(runs.active);
   const options = [
     { label: "Dry run", hint: "writes nothing", value: () => startRun({ dry: true }) },
-    { label: "Run to the selected step", disabled: !state.selected.length, value: () => startRun({ to: state.selected.at(-1) }) },
+    {
+      label: "Run to the selected step",
+      disabled: !state.selected.length,
+      value: () => startRun({ to: state.selected.at(-1) }),
+    },
   ];
   return h(
     "span.split",
     {},
-    button(state.edits.length ? "Save and run" : "Run", () => startRun(), { symbol: "run", disabled, "data-key": "run" }),
-    iconButton("open", "Other ways to run", (event) => menu("Run", options, event.currentTarget), { disabled }),
+    button(state.edits.length ? "Save and run" : "Run", () => startRun(), {
+      symbol: "run",
+      disabled,
+      "data-key": "run",
+    }),
+    iconButton("open", "Other ways to run", (event) => menu("Run", options, event.currentTarget), {
+      disabled,
+    }),
   );
 }
 
@@ -76,8 +92,14 @@ export function banners() {
   const approve = async () => (await askApproval(book.needs)) && refresh();
   return [
     refusal?.conflict && notice("error", refusal.message, button("Drop my edits and reload", cancel)),
-    book.needs.length > 0 && notice("warning", "This workbook needs your approval.", button("Review", approve)),
-    test && notice("note", `Previews and runs use the test input ${test}.`, button("Stop using it", () => useTest(null))),
+    book.needs.length > 0 &&
+      notice("warning", "This workbook needs your approval.", button("Review", approve)),
+    test &&
+      notice(
+        "note",
+        `Previews and runs use the test input ${test}.`,
+        button("Stop using it", () => useTest(null)),
+      ),
     runs.active && progress(runs.active),
   ];
 }
@@ -95,7 +117,11 @@ function progress({ title, done, total, step }) {
 export function saveBar() {
   const { edits } = state;
   return [
-    h("span.help", {}, edits.length ? `${plural(edits.length, "edit")} not saved yet` : "Nothing changed yet"),
+    h(
+      "span.help",
+      {},
+      edits.length ? `${plural(edits.length, "edit")} not saved yet` : "Nothing changed yet",
+    ),
     spacer(),
     button("Cancel", cancel),
     button("Save", save, { look: "primary", title: "Ctrl+S" }),

@@ -11,7 +11,19 @@ import { fill } from "./kit/dom.js";
 import { fold } from "./kit/words.js";
 import { runs, startRun } from "./running.js";
 import { post } from "./server.js";
-import { cancel, openChain, openPane, redo, refresh, save, state, steps, subscribe, undo, update } from "./store.js";
+import {
+  cancel,
+  openChain,
+  openPane,
+  redo,
+  refresh,
+  save,
+  state,
+  steps,
+  subscribe,
+  undo,
+  update,
+} from "./store.js";
 import { runsView } from "./views/runs.js";
 import { stepsView } from "./views/steps.js";
 import { testsView } from "./views/tests.js";
@@ -22,7 +34,8 @@ const PANES = { add: addPane, edit: editPane };
 const part = (id) => document.getElementById(id);
 
 function welcome(root) {
-  const words = "A chain reads data, changes it step by step, and writes the result. It lives in a sheet of this workbook.";
+  const words =
+    "A chain reads data, changes it step by step, and writes the result. It lives in a sheet of this workbook.";
   fill(root, emptyState("No chains yet", words, button("Make a chain", newChain, { look: "primary" })));
   return () => {};
 }
@@ -52,11 +65,23 @@ function redraw(id, content, ...depends) {
 
 function render() {
   const { book, chain, tab, pane, edits, selected, test, refusal } = state;
-  const wasInPane = part("pane").contains(document.activeElement) || part("savebar").contains(document.activeElement);
+  const wasInPane =
+    part("pane").contains(document.activeElement) || part("savebar").contains(document.activeElement);
   document.title = `${chain?.name ?? "Chainsheet"} – ${book.name}`;
   Object.assign(document.body.dataset, { tab, pane: pane ?? "" });
   part("pane").hidden = part("savebar").hidden = !pane;
-  redraw("header", header, book.chains, book.undo, book.redo, chain?.name, tab, edits.length > 0, selected, !runs.active);
+  redraw(
+    "header",
+    header,
+    book.chains,
+    book.undo,
+    book.redo,
+    chain?.name,
+    tab,
+    edits.length > 0,
+    selected,
+    !runs.active,
+  );
   redraw("banners", banners, book.needs, test, refusal, runs.active?.step, runs.active?.done, !runs.active);
   redraw("savebar", saveBar, edits.length);
   showView(chain ? VIEWS[tab] : welcome);
@@ -85,7 +110,9 @@ async function start() {
   const query = new URLSearchParams(location.search);
   state.catalogue = await post("catalogue");
   if (!(await openChain(query.get("chain") ?? query.get("sheet") ?? ""))) return;
-  const row = fold(query.get("sheet") ?? state.chain?.sheet ?? "") === fold(state.chain?.sheet ?? "") && Number(query.get("row"));
+  const row =
+    fold(query.get("sheet") ?? state.chain?.sheet ?? "") === fold(state.chain?.sheet ?? "") &&
+    Number(query.get("row"));
   const named = steps().findIndex((step) => fold(step.name) === fold(query.get("step") ?? ""));
   const at = named < 0 ? steps().findLastIndex((step) => step.row <= row) : named;
   const view = query.get("view");

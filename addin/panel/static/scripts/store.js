@@ -58,11 +58,14 @@ export function inTurn(work) {
   document.body.ariaBusy = ++waiting > 0;
   queue = queue
     .then(work)
-    .then(() => true, (error) => {
-      if (error.conflict && state.edits.length) update({ refusal: error });
-      else complain(error);
-      return false;
-    })
+    .then(
+      () => true,
+      (error) => {
+        if (error.conflict && state.edits.length) update({ refusal: error });
+        else complain(error);
+        return false;
+      },
+    )
     .finally(() => (document.body.ariaBusy = --waiting > 0 || typingTimer !== null));
   return queue;
 }
@@ -77,7 +80,9 @@ function adopt({ chain, ...book }, changes = {}) {
 }
 
 async function load(chain = state.chain?.name ?? "", changes = {}) {
-  adopt(await post("view", { ...sketch(), chain }), changes);
+  const view = await post("view", { ...sketch(), chain });
+  // What was typed while this was on its way rests on the old cells, and must meet the conflict.
+  if (!state.edits.length || view.fingerprint === state.book.fingerprint) adopt(view, changes);
 }
 
 export const refresh = () => inTurn(() => load());
@@ -109,7 +114,9 @@ export async function settle() {
 export async function edit(change) {
   if (state.pane) await settle();
   update({ reshaping: true });
-  return inTurn(() => (state.pane ? addPending(change) : write([change])).finally(() => update({ reshaping: false })));
+  return inTurn(() =>
+    (state.pane ? addPending(change) : write([change])).finally(() => update({ reshaping: false })),
+  );
 }
 
 async function addPending(change) {

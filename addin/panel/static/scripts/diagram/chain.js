@@ -12,10 +12,23 @@ const PARTS = "[data-step], [data-link], [data-group]";
 export function diagramView(root) {
   const toolbar = h("div.toolbar", { role: "toolbar", "aria-label": "Steps" });
   const context = h("div.toolbar.context");
-  const legend = h("div.legend", { role: "img", "aria-label": "Legend", hidden: true }, svg(state.catalogue.legend));
-  const toggleLegend = ({ currentTarget }) => (currentTarget.ariaExpanded = !(legend.hidden = !legend.hidden));
-  const picture = () => ({ name: `Chain ${state.chain.name}`, shapes: [state.chain.drawing, state.chain.legend].filter(Boolean) });
-  const { element, area, show } = viewport("Diagram", picture, iconButton("key", "Show the legend", toggleLegend, { "aria-expanded": false }));
+  const legend = h(
+    "div.legend",
+    { role: "img", "aria-label": "Legend", hidden: true },
+    svg(state.catalogue.legend),
+  );
+  const toggleLegend = ({ currentTarget }) =>
+    (currentTarget.ariaExpanded = !(legend.hidden = !legend.hidden));
+  const picture = () => ({
+    kind: "Diagram",
+    name: state.chain.sheet,
+    shapes: [state.chain.title, state.chain.drawing, state.chain.legend].filter(Boolean),
+  });
+  const { element, area, show } = viewport(
+    "Diagram",
+    picture,
+    iconButton("key", "Show the legend", toggleLegend, { "aria-expanded": false }),
+  );
   element.append(legend);
   root.append(toolbar, context, element);
   listen(area);
@@ -25,7 +38,7 @@ export function diagramView(root) {
     const { chain, selected, link } = state;
     if (chain === shown.chain && selected === shown.selected && link === shown.link) return;
     if (chain !== shown.chain) show(chain.drawing, makeFocusable);
-    fill(toolbar, addButton(), spacer(), selectionButtons());
+    fill(toolbar, addButton(), selectionButtons());
     fill(context, contextButtons());
     for (const part of area.querySelectorAll("[data-step], [data-link]")) {
       const { step } = part.dataset;
@@ -42,9 +55,14 @@ export function diagramView(root) {
 function contextButtons() {
   const { chain, selected, link } = state;
   if (link !== null) return linkButtons(chain.links[link]);
-  if (selected.length === 1) return [h("strong.ellipsis", {}, steps()[selected[0]].name), spacer(), stepLinkButtons(selected[0])];
+  if (selected.length === 1)
+    return [h("strong.ellipsis", {}, steps()[selected[0]].name), spacer(), stepLinkButtons(selected[0])];
   const hint = steps().length ? "Drag from one step to another to link them." : "Add a step to begin.";
-  return h("span.help.ellipsis", {}, chain.counted ? `Row counts are from the run of ${chain.counted}.` : hint);
+  return h(
+    "span.help.ellipsis",
+    {},
+    chain.counted ? `Row counts are from the run of ${chain.counted}.` : hint,
+  );
 }
 
 function makeFocusable(drawing) {
@@ -56,7 +74,8 @@ function makeFocusable(drawing) {
 
 function choosePart({ dataset }, event) {
   if (dataset.step) pick(Number(dataset.step), event);
-  else if (dataset.link) update({ link: Number(dataset.link), selected: state.pane === "edit" ? state.selected : [] });
+  else if (dataset.link)
+    update({ link: Number(dataset.link), selected: state.pane === "edit" ? state.selected : [] });
   else select(membersOf(dataset.group));
 }
 
@@ -68,19 +87,34 @@ function listen(area) {
     });
   on("click", PARTS, choosePart);
   on("dblclick", "[data-step]", ({ dataset }) => openPane("edit", [Number(dataset.step)]));
-  on("pointerdown", "[data-step]", (card, event) => (event.pointerType === "mouse" || event.target.matches(".handle")) && dragLink(event, card));
+  on(
+    "pointerdown",
+    "[data-step]",
+    (card, event) =>
+      (event.pointerType === "mouse" || event.target.matches(".handle")) && dragLink(event, card),
+  );
   on("keydown", "[data-step]", ({ dataset }, event) => stepKeys(event, Number(dataset.step)));
-  on("keydown", "[data-link]", ({ dataset }, event) => event.key === "Delete" && removeLink(state.chain.links[dataset.link]));
+  on(
+    "keydown",
+    "[data-link]",
+    ({ dataset }, event) => event.key === "Delete" && removeLink(state.chain.links[dataset.link]),
+  );
   area.addEventListener("click", (event) => event.target.closest(PARTS) || state.pane || select([]));
   area.addEventListener("keydown", arrowKeys("[data-step]", choosePart));
   // Left and Right go round the links that enter a step, and Down returns to the step.
   on("keydown", "[data-step], [data-link]", (part, event) => {
     const { links } = state.chain;
     const at = links[part.dataset.link]?.target ?? Number(part.dataset.step);
-    const entering = [...area.querySelectorAll("[data-link]")].filter(({ dataset }) => links[dataset.link].target === at);
+    const entering = [...area.querySelectorAll("[data-link]")].filter(
+      ({ dataset }) => links[dataset.link].target === at,
+    );
     const ring = [area.querySelector(`[data-step="${at}"]`), ...entering];
     const place = ring.indexOf(part);
-    const next = ring.at({ ArrowRight: (place + 1) % ring.length, ArrowLeft: place - 1, ArrowDown: place ? 0 : ring.length }[event.key] ?? ring.length);
+    const next = ring.at(
+      { ArrowRight: (place + 1) % ring.length, ArrowLeft: place - 1, ArrowDown: place ? 0 : ring.length }[
+        event.key
+      ] ?? ring.length,
+    );
     if (!next) return;
     event.preventDefault();
     next.focus();

@@ -13,7 +13,11 @@ async function paint(shapes, sharpness) {
   const images = await Promise.all(shapes.map(toImage));
   const width = Math.max(...images.map((image) => image.width));
   const height = images.reduce((sum, image) => sum + image.height, 0);
-  const scale = Math.min(sharpness, LONGEST_SIDE / Math.max(width, height), Math.sqrt(MOST_PIXELS / (width * height)));
+  const scale = Math.min(
+    sharpness,
+    LONGEST_SIDE / Math.max(width, height),
+    Math.sqrt(MOST_PIXELS / (width * height)),
+  );
   const canvas = h("canvas", { width: width * scale, height: height * scale });
   const pen = canvas.getContext("2d");
   pen.fillStyle = "white";
@@ -28,16 +32,18 @@ async function paint(shapes, sharpness) {
 
 async function toImage(shape) {
   const image = new Image();
-  image.src = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(svg(shape))], { type: "image/svg+xml" }));
+  image.src = URL.createObjectURL(
+    new Blob([new XMLSerializer().serializeToString(svg(shape))], { type: "image/svg+xml" }),
+  );
   await image.decode().finally(() => URL.revokeObjectURL(image.src));
   return image;
 }
 
-/** The `shapes` are stacked. A picture of the same `name` on the sheet is replaced. */
-export function pictureMenu({ name, shapes }, anchor) {
+/** The `shapes` are stacked. The sheet holds one picture of each `kind`. */
+export function pictureMenu({ kind, name, shapes }, anchor) {
   const download = async () => h("a", { href: await paint(shapes, 2), download: `${name}.png` }).click();
   async function place() {
-    const { summary, notes } = await post("picture", { name, png: (await paint(shapes, 1)).split(",")[1] });
+    const { summary, notes } = await post("picture", { kind, png: (await paint(shapes, 1)).split(",")[1] });
     tell(summary, { notes });
     refresh();
   }

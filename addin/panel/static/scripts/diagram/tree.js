@@ -10,7 +10,11 @@ import { viewport } from "./viewport.js";
 export function treeView(root) {
   const everything = h("input", { type: "checkbox", onchange: load });
   let drawing, shown;
-  const { element, area, show } = viewport("Call tree", () => ({ name: "Call tree", shapes: [drawing] }));
+  const { element, area, show } = viewport("Call tree", () => ({
+    kind: "Call tree",
+    name: "Call tree",
+    shapes: [drawing],
+  }));
   const hint = h("span.help.ellipsis", {}, "Select a chain to open it.");
   root.append(h("div.toolbar", {}, h("label.choice", {}, everything, "All chains"), spacer(), hint), element);
 
@@ -19,7 +23,11 @@ export function treeView(root) {
     const answer = await post("tree", { ...sketch(), all }).catch(complain);
     if (!answer || chain !== state.chain || all !== everything.checked) return;
     drawing = answer.drawing;
-    show(drawing, (made) => made.querySelectorAll("[data-chain]").forEach((box) => Object.assign(box, { role: "button", tabIndex: 0 })));
+    show(drawing, (made) =>
+      made
+        .querySelectorAll("[data-chain]")
+        .forEach((box) => Object.assign(box, { role: "button", tabIndex: 0 })),
+    );
   }
 
   function open(event) {

@@ -5,18 +5,25 @@ import { fill, h, svg } from "../kit/dom.js";
 import { pictureMenu } from "./picture.js";
 
 const [SMALLEST, LARGEST, NOTCH] = [0.2, 3, 1.25];
-const LEGIBLE = 0.7;
+const LEGIBLE = 0.85;
 
 /** `picture()` gives what `pictureMenu` needs. */
 export function viewport(label, picture, ...moreButtons) {
   const area = h("div.scroll.paper", { role: "group", "aria-label": label });
-  const level = h("button.quiet.level", { title: "Actual size", "aria-label": "Actual size", onclick: () => zoom(1) });
+  const level = h("button.quiet.level", {
+    title: "Actual size",
+    "aria-label": "Actual size",
+    onclick: () => zoom(1),
+  });
   let [drawing, scale, chosen] = [null, 1, false];
   const size = () => drawing.viewBox.baseVal;
 
   function resize(wanted) {
     scale = Math.min(LARGEST, Math.max(SMALLEST, wanted));
-    Object.assign(drawing.style, { width: `${size().width * scale}px`, height: `${size().height * scale}px` });
+    Object.assign(drawing.style, {
+      width: `${size().width * scale}px`,
+      height: `${size().height * scale}px`,
+    });
     level.textContent = `${Math.round(scale * 100)}%`;
   }
 
@@ -32,8 +39,14 @@ export function viewport(label, picture, ...moreButtons) {
     area.scrollBy(after.x + ((x - before.x) * scale) / old - x, after.y + ((y - before.y) * scale) / old - y);
   }
 
-  const fitWidth = () => drawing && !chosen && area.offsetWidth && resize(Math.min(1, Math.max(LEGIBLE, (area.offsetWidth - 16) / size().width)));
-  const fitAll = () => drawing && zoom(Math.min(1.5, (area.clientWidth - 8) / size().width, (area.clientHeight - 56) / size().height));
+  const fitWidth = () =>
+    drawing &&
+    !chosen &&
+    area.offsetWidth &&
+    resize(Math.min(1, Math.max(LEGIBLE, (area.offsetWidth - 16) / size().width)));
+  const fitAll = () =>
+    drawing &&
+    zoom(Math.min(1.5, (area.clientWidth - 8) / size().width, (area.clientHeight - 56) / size().height));
   new ResizeObserver(fitWidth).observe(area);
 
   area.addEventListener("wheel", (event) => {
@@ -42,15 +55,21 @@ export function viewport(label, picture, ...moreButtons) {
     zoom(scale * NOTCH ** Math.max(-1, Math.min(1, -event.deltaY / 100)), event);
   });
   area.addEventListener("keydown", (event) => {
-    if (!event.ctrlKey) ({ "+": () => zoom(scale * NOTCH), "-": () => zoom(scale / NOTCH), 0: fitAll })[event.key]?.();
+    if (!event.ctrlKey)
+      ({ "+": () => zoom(scale * NOTCH), "-": () => zoom(scale / NOTCH), 0: fitAll })[event.key]?.();
   });
   area.addEventListener("pointermove", (event) => {
-    if (event.buttons === 1 && area.dataset.held === "true") area.scrollBy(-event.movementX, -event.movementY);
+    if (event.buttons === 1 && area.dataset.held === "true")
+      area.scrollBy(-event.movementX, -event.movementY);
   });
   area.addEventListener("pointerdown", (event) => {
-    area.dataset.held = event.pointerType === "mouse" && !event.target.closest(".card, .wire") && event.offsetX < area.clientWidth;
+    area.dataset.held =
+      event.pointerType === "mouse" &&
+      !event.target.closest(".card, .wire") &&
+      event.offsetX < area.clientWidth;
   });
-  for (const type of ["pointerup", "pointerleave"]) area.addEventListener(type, () => delete area.dataset.held);
+  for (const type of ["pointerup", "pointerleave"])
+    area.addEventListener(type, () => delete area.dataset.held);
 
   const controls = h(
     "div.floating",

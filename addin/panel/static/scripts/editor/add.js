@@ -14,14 +14,20 @@ export function addPane(root) {
   const list = h("div.scroll.actions", { role: "listbox", "aria-label": "Actions" });
   const about = h("div.scroll.about-action", { role: "region", "aria-label": "Help" });
   const buttons = h("div.buttons");
-  const search = h("input", { placeholder: "Search, or use a regular expression", "aria-label": "Search actions" });
+  const search = h("input", {
+    placeholder: "Search, or use a regular expression",
+    "aria-label": "Search actions",
+  });
   let [category, found, current, added] = ["All", [], null, []];
   let adding = Promise.resolve();
 
   /** Each waits for the one before it, since it goes below that one. */
   function add(action, after) {
     adding = adding.then(async () => {
-      if (!(await edit({ type: "AddStep", action: action.name, after: after ?? state.selected.at(-1) ?? null }))) return;
+      if (
+        !(await edit({ type: "AddStep", action: action.name, after: after ?? state.selected.at(-1) ?? null }))
+      )
+        return;
       const at = state.selected[0];
       added = [...added.map((other) => other + (other >= at)), at];
       drawButtons();
@@ -29,7 +35,8 @@ export function addPane(root) {
     return adding;
   }
 
-  const setUp = () => adding.then(() => added.length && openPane("edit", [Math.min(...added, steps().length - 1)]));
+  const setUp = () =>
+    adding.then(() => added.length && openPane("edit", [Math.min(...added, steps().length - 1)]));
 
   function drawButtons() {
     const label = added.length ? `Set up ${plural(added.length, "step")}` : "Add and set up";
@@ -47,7 +54,10 @@ export function addPane(root) {
       option.ariaSelected = option.ariaLabel === action?.name;
       option.tabIndex = option.ariaLabel === action?.name ? 0 : -1;
     }
-    fill(about, action && [h("h2", {}, action.name), h("p", {}, withCode(action.summary)), actionHelp(action)]);
+    fill(
+      about,
+      action && [h("h2", {}, action.name), h("p", {}, withCode(action.summary)), actionHelp(action)],
+    );
     about.scrollTop = 0;
     drawButtons();
   }
@@ -58,9 +68,15 @@ export function addPane(root) {
       "aria-label": action.name,
       onfocus: () => highlight(action),
       ondblclick: () => add(action),
-      onpointerdown: (event) => drag(event, { label: action.name, aim: aimAtChain, drop: ({ after }) => add(action, after) }),
+      onpointerdown: (event) =>
+        drag(event, { label: action.name, aim: aimAtChain, drop: ({ after }) => add(action, after) }),
     };
-    const words = h("div.words", {}, h("strong", {}, action.name), h("div.help.ellipsis", {}, action.summary.replaceAll("`", "")));
+    const words = h(
+      "div.words",
+      {},
+      h("strong", {}, action.name),
+      h("div.help.ellipsis", {}, action.summary.replaceAll("`", "")),
+    );
     return h("div.action", properties, tile(action.icon, action.fill), words);
   }
 
@@ -68,30 +84,43 @@ export function addPane(root) {
     const matches = matcher(search.value);
     const offered = actions.filter((action) => category === "All" || action.category === category);
     const named = search.value.trim() ? offered.filter(({ name }) => matches(name)) : [];
-    const others = offered.filter((action) => !named.includes(action) && [action.summary, action.subgroup].some(matches));
+    const others = offered.filter(
+      (action) => !named.includes(action) && [action.summary, action.subgroup].some(matches),
+    );
     found = [...named.toSorted((a, b) => a.name.length - b.name.length), ...others];
-    const heading = (action) => (named.includes(action) ? "By name" : `${action.category} · ${action.subgroup}`);
+    const heading = (action) =>
+      named.includes(action) ? "By name" : `${action.category} · ${action.subgroup}`;
     const entries = found.map((action, at) => [
       (!at || heading(action) !== heading(found[at - 1])) && h("h3", {}, heading(action)),
       option(action),
     ]);
     fill(list, found.length ? entries : h("p.help", {}, "No action matches."));
     list.scrollTop = 0;
-    const chip = (name) => button(name, () => ((category = name), drawList()), { "aria-pressed": name === category });
+    const chip = (name) =>
+      button(name, () => ((category = name), drawList()), { "aria-pressed": name === category });
     fill(filters, ["All", ...new Set(actions.map((action) => action.category))].map(chip));
     highlight(found[0]);
   }
 
   function onkeydown(event) {
-    if (event.key !== "Enter" || event.ctrlKey || !current || !event.target.matches("input, [role=option]")) return;
+    if (event.key !== "Enter" || event.ctrlKey || !current || !event.target.matches("input, [role=option]"))
+      return;
     add(current);
     if (event.shiftKey) setUp();
     search.select();
   }
 
   search.oninput = drawList;
-  const catalogue = h("div.catalogue", { onkeydown: arrowKeys("input, [role=option]") }, search, filters, list);
-  const toEditor = iconButton("edit", "Edit the selected step", () => openPane("edit", state.selected.slice(0, 1)));
+  const catalogue = h(
+    "div.catalogue",
+    { onkeydown: arrowKeys("input, [role=option]") },
+    search,
+    filters,
+    list,
+  );
+  const toEditor = iconButton("edit", "Edit the selected step", () =>
+    openPane("edit", state.selected.slice(0, 1)),
+  );
   const heading = h("div.toolbar", {}, h("h2", {}, "Add step"), where, spacer(), toEditor);
   root.append(heading, h("div.adder", { onkeydown }, catalogue, about), buttons);
   drawList();

@@ -28,13 +28,25 @@ export function editPane(root) {
       action && iconButton("help", "Help and example", toggleHelp, { "aria-expanded": false }),
       iconButton("add", "Add a step below", () => openPane("add")),
       iconButton("back", "Previous", go(at - 1), { disabled: at === 0, title: "Previous (Alt+Page Up)" }),
-      iconButton("forth", "Next", go(at + 1), { disabled: at === steps().length - 1, title: "Next (Alt+Page Down)" }),
+      iconButton("forth", "Next", go(at + 1), {
+        disabled: at === steps().length - 1,
+        title: "Next (Alt+Page Down)",
+      }),
     );
     [form, preview] = [stepForm(at, action), livePreview(at)];
     const summary = action && h("p.help", {}, withCode(action.summary));
     const onkeydown = (event) => event.altKey && { PageUp: go(at - 1), PageDown: go(at + 1) }[event.key]?.();
     const hadFocus = root.contains(document.activeElement);
-    fill(root, h("div.editor", { onkeydown }, heading, h("div.scroll.grow.settings", {}, summary, help, form.element), preview.element));
+    fill(
+      root,
+      h(
+        "div.editor",
+        { onkeydown },
+        heading,
+        h("div.scroll.grow.settings", {}, summary, help, form.element),
+        preview.element,
+      ),
+    );
     if (shown.at === undefined || (hadFocus && !root.contains(document.activeElement))) {
       const fields = form.element.querySelectorAll(":is(input, textarea, select):not(details *)");
       (fields[1] ?? fields[0]).focus();
@@ -47,7 +59,10 @@ export function editPane(root) {
     root.inert = state.reshaping;
     if (!steps()[at]) {
       shown = {};
-      return fill(root, emptyState("No step is selected", "Select a step to edit it, or save what you have done."));
+      return fill(
+        root,
+        emptyState("No step is selected", "Select a step to edit it, or save what you have done."),
+      );
     }
     const rebuilt = at !== shown.at || revision !== shown.revision;
     if (rebuilt) build(at);

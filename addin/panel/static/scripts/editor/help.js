@@ -10,7 +10,6 @@ export function actionHelp({ details, example }) {
   return h(
     "div.action-help",
     {},
-    details.split("\n\n").map((paragraph) => paragraph && h("p", {}, withCode(paragraph))),
     h("h3", {}, "Example"),
     h(
       "div.example",
@@ -21,8 +20,10 @@ export function actionHelp({ details, example }) {
       tables(example.after),
       example.fails && part("Fails with", h("p.fault.error", {}, example.fails)),
     ),
+    details.split("\n\n").map((paragraph) => paragraph && h("p", {}, withCode(paragraph))),
   );
 }
 
 /** Help marks what is typed with backticks. */
-export const withCode = (words) => words.split("`").map((piece, at) => (at % 2 ? h("code", {}, piece) : piece));
+export const withCode = (words) =>
+  words.split("`").map((piece, at) => (at % 2 ? h("code", {}, piece) : piece));

@@ -21,15 +21,34 @@ export function livePreview(at) {
     if (!offered.includes(exit)) exit = offered[0] ?? "";
     const onchange = (event) => ((exit = event.target.value), renew());
     const options = offered.map((name) => h("option", { value: name }, name ? `${name} exit` : "main exit"));
-    const exitPicker = h("select", { "aria-label": "Exit", "data-key": "exit", value: exit, onchange }, options);
-    fill(heading, h("h2", {}, "Preview"), h("span.help.ellipsis", {}, summary), spacer(), offered.length > 1 && exitPicker);
+    const exitPicker = h(
+      "select",
+      { "aria-label": "Exit", "data-key": "exit", value: exit, onchange },
+      options,
+    );
+    fill(
+      heading,
+      h("h2", {}, "Preview"),
+      h("span.help.ellipsis", {}, summary),
+      spacer(),
+      offered.length > 1 && exitPicker,
+    );
   }
 
   function show({ table, partial, notes, parameters }) {
     const shown = table.total > table.rows.length ? `, ${count(table.rows.length)} shown` : "";
     summary = `${plural(table.total, "row")}${partial ? " of a sample" : ""}${shown}`;
     const remarks = [...notes, parameters.join("; ")].filter(Boolean);
-    fill(body, dataTable(table, "Preview rows"), remarks.length > 0 && h("div.remarks", {}, remarks.map((remark) => h("p", {}, remark))));
+    fill(
+      body,
+      dataTable(table, "Preview rows"),
+      remarks.length > 0 &&
+        h(
+          "div.remarks",
+          {},
+          remarks.map((remark) => h("p", {}, remark)),
+        ),
+    );
   }
 
   function explain({ message, needs, problems }) {
@@ -38,7 +57,15 @@ export function livePreview(at) {
     summary = "";
     if (needs) fill(body, notice("warning", "The preview needs your approval.", button("Review", approve)));
     else if (faulty === undefined) fill(body, notice("error", message));
-    else fill(body, h("p.waiting", {}, `The rows appear here once ${faulty === at ? "this step" : steps()[faulty]?.name} is set up.`));
+    else
+      fill(
+        body,
+        h(
+          "p.waiting",
+          {},
+          `The rows appear here once ${faulty === at ? "this step" : steps()[faulty]?.name} is set up.`,
+        ),
+      );
   }
 
   /** One request at a time: only the newest state is worth asking about. */

@@ -12,7 +12,12 @@ let serial = 0;
  * `typed` characters. An option has a `label`, and may have a `hint` and other text to `insert`.
  */
 export function withSuggestions(field, complete, title) {
-  const list = h("div.suggestions", { role: "listbox", id: `suggestions-${++serial}`, hidden: true, tabIndex: -1 });
+  const list = h("div.suggestions", {
+    role: "listbox",
+    id: `suggestions-${++serial}`,
+    hidden: true,
+    tabIndex: -1,
+  });
   let [offered, active, start] = [[], -1, 0];
   let turn = 0;
 
@@ -23,7 +28,13 @@ export function withSuggestions(field, complete, title) {
     const item = (option, place) =>
       h(
         "div",
-        { role: "option", id: `${list.id}-${place}`, "aria-label": option.label, "aria-selected": place === at, onclick: () => accept(option) },
+        {
+          role: "option",
+          id: `${list.id}-${place}`,
+          "aria-label": option.label,
+          "aria-selected": place === at,
+          onclick: () => accept(option),
+        },
         h("span", {}, option.label),
         h("small", {}, option.hint),
       );
@@ -40,11 +51,17 @@ export function withSuggestions(field, complete, title) {
   async function open(asked) {
     const mine = ++turn;
     const caret = field.selectionStart;
-    const { typed = "", options = [], lead = "" } = (await complete(field.value.slice(0, caret), asked)) ?? {};
+    const {
+      typed = "",
+      options = [],
+      lead = "",
+    } = (await complete(field.value.slice(0, caret), asked)) ?? {};
     if (mine !== turn || document.activeElement !== field) return;
     const wanted = fold(typed.replace(/^(\$\{|#)?\[?@?/, ""));
     const rank = ({ label }) => fold(label).replace(/^\[/, "").indexOf(wanted);
-    const matching = options.filter((option) => rank(option) >= 0 && (option.insert ?? option.label) !== typed);
+    const matching = options.filter(
+      (option) => rank(option) >= 0 && (option.insert ?? option.label) !== typed,
+    );
     const sorted = matching.toSorted((a, b) => Math.sign(rank(a)) - Math.sign(rank(b)));
     start = caret - typed.length;
     const led = (asked && !sorted.length ? options : sorted).map((option) => ({ ...option, lead }));
@@ -53,16 +70,22 @@ export function withSuggestions(field, complete, title) {
 
   function accept({ label, insert = label, lead }) {
     // The closing bracket may be there already.
-    const closed = /[\]}]$/.test(insert) && start < field.selectionEnd && field.value[field.selectionEnd] === insert.at(-1);
+    const closed =
+      /[\]}]$/.test(insert) &&
+      start < field.selectionEnd &&
+      field.value[field.selectionEnd] === insert.at(-1);
     field.setRangeText(lead + insert, start, field.selectionEnd + closed, "end");
     field.dispatchEvent(new Event("input", { bubbles: true }));
     close();
   }
 
   function onkeydown(event) {
-    const move = (by) => () => show(offered, (Math.max(active, -by, -1) + by + offered.length) % offered.length);
+    const move = (by) => () =>
+      show(offered, (Math.max(active, -by, -1) + by + offered.length) % offered.length);
     const take = active >= 0 && (() => accept(offered[active]));
-    const opens = (event.key === "ArrowDown" && (event.altKey || field.tagName === "INPUT")) || (event.key === " " && event.ctrlKey);
+    const opens =
+      (event.key === "ArrowDown" && (event.altKey || field.tagName === "INPUT")) ||
+      (event.key === " " && event.ctrlKey);
     const keys = { ArrowDown: move(1), ArrowUp: move(-1), Enter: take, Tab: take, Escape: close };
     const command = list.hidden ? opens && (() => open(true)) : keys[event.key];
     if (!command) return;
@@ -83,5 +106,11 @@ export function withSuggestions(field, complete, title) {
   field.addEventListener("keydown", onkeydown);
   field.addEventListener("blur", close);
   const keepFocus = (event) => event.target !== field && event.preventDefault();
-  return h("div.combo", { onmousedown: keepFocus }, field, iconButton("open", title, browse, { tabIndex: -1 }), list);
+  return h(
+    "div.combo",
+    { onmousedown: keepFocus },
+    field,
+    iconButton("open", title, browse, { tabIndex: -1 }),
+    list,
+  );
 }

@@ -42,11 +42,26 @@ export function button(label, onclick, { look = "plain", symbol, ...properties }
 }
 
 export function iconButton(symbol, label, onclick, properties = {}) {
-  const all = { type: "button", onclick, title: label, "aria-label": label, "data-key": symbol, ...properties };
+  const all = {
+    type: "button",
+    onclick,
+    title: label,
+    "aria-label": label,
+    "data-key": symbol,
+    ...properties,
+  };
   return h("button.quiet.square", all, icon(symbol));
 }
 
-export const tile = (glyph, colour) => h("span.tile", { "aria-hidden": "true", style: { "--fill": colour } }, glyph);
+/** Shows its label too where there is room. */
+export function toolButton(symbol, label, onclick, properties) {
+  const made = iconButton(symbol, label, onclick, properties);
+  made.append(h("span.caption", {}, label));
+  return made;
+}
+
+export const tile = (glyph, colour) =>
+  h("span.tile", { "aria-hidden": "true", style: { "--fill": colour } }, glyph);
 
 export const badge = (status, words = status) => h("span.badge", { "data-status": status }, words);
 

@@ -32,7 +32,14 @@ export function ask(title, content, { confirm = "OK", decline = "Cancel", cautio
       confirmer.disabled = false;
     }
     const decliner = button(decline, () => answer(), { autofocus: cautious });
-    return h("form", { onsubmit }, h("h2", {}, title), content, h("div.buttons", {}, decliner, confirmer));
+    return h(
+      "form",
+      { onsubmit },
+      h("h2", {}, title),
+      content,
+      h("div.refusal", { role: "alert" }),
+      h("div.buttons", {}, decliner, confirmer),
+    );
   });
 }
 
@@ -70,8 +77,14 @@ export function choose(title, options, anchor, { searchable = false, grid = fals
       },
     });
     offer("");
-    dialog.onclick = (event) => event.target === dialog && answer();
-    return h("div", { onkeydown: arrowKeys("input, button:enabled") }, h("h2", {}, title), searchable && search, list);
+    dialog.addEventListener("click", (event) => event.target === dialog && answer());
+    return h(
+      "div",
+      { onkeydown: arrowKeys("input, button:enabled") },
+      h("h2", {}, title),
+      searchable && search,
+      list,
+    );
   });
   const { left, bottom } = anchor.getBoundingClientRect();
   dialog.style.left = `${Math.max(EDGE, Math.min(left, innerWidth - dialog.offsetWidth - EDGE))}px`;

@@ -11,6 +11,7 @@ export function h(selector, properties = {}, ...children) {
   for (const [name, value] of Object.entries(properties)) {
     if (value === undefined || value === null) continue;
     if (name === "style") Object.entries(value).forEach((rule) => element.style.setProperty(...rule));
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name in element) element[name] = value;
     else element.setAttribute(name, value);
   }

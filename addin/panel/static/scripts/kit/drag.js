@@ -12,7 +12,8 @@ const SCROLL_ZONE = 28;
 export function drag(start, { label, aim, drop, end }) {
   if (start.button !== 0) return;
   const listening = new AbortController();
-  const on = (type, listener) => addEventListener(type, listener, { signal: listening.signal, capture: true });
+  const on = (type, listener) =>
+    addEventListener(type, listener, { signal: listening.signal, capture: true });
   const ghost = h("div.ghost", {}, label);
   let target;
 

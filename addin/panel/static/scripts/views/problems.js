@@ -4,6 +4,7 @@ import { button, notice } from "../kit/controls.js";
 import { openPane } from "../store.js";
 
 export function problemNotice({ severity, message, place, step }) {
-  const mend = Number.isInteger(step) && button("Open", () => openPane("edit", [step]), { "data-key": place });
+  const mend =
+    Number.isInteger(step) && button("Open", () => openPane("edit", [step]), { "data-key": place });
   return notice(severity, place ? `${place}: ${message}` : message, mend);
 }

@@ -3,7 +3,7 @@
 import { badge, emptyState, notice } from "../kit/controls.js";
 import { fill, h } from "../kit/dom.js";
 import { dataTable } from "../kit/table.js";
-import { count, duration, plural, sentence } from "../kit/words.js";
+import { count, duration, plural } from "../kit/words.js";
 import { runs } from "../running.js";
 import { update } from "../store.js";
 import { problemNotice } from "./problems.js";
@@ -22,7 +22,8 @@ export function runsView(root) {
       refusal && notStarted(refusal),
       active?.run && card(active.run, "active", true),
       past?.map((run, at) => card(run, at, !active && !refusal && at === runs.opened)),
-      nothing && emptyState("No runs yet", "Each run appears here, with the rows and the time of every step."),
+      nothing &&
+        emptyState("No runs yet", "Each run appears here, with the rows and the time of every step."),
     );
   };
 }
@@ -48,7 +49,15 @@ function card(run, at, open) {
 }
 
 function details(run) {
-  const facts = (title, lines) => lines.length > 0 && [h("h3", {}, title), h("ul.facts", {}, lines.map((line) => h("li", {}, line)))];
+  const facts = (title, lines) =>
+    lines.length > 0 && [
+      h("h3", {}, title),
+      h(
+        "ul.facts",
+        {},
+        lines.map((line) => h("li", {}, line)),
+      ),
+    ];
   return h(
     "div.details",
     {},
@@ -68,8 +77,16 @@ function timings(steps) {
   const number = (value) => h("td.numeric", {}, value);
   function row(step) {
     const ran = !["skipped", "off"].includes(step.status);
-    const remarks = [step.rejected > 0 && `${plural(step.rejected, "row")} rejected`, step.message, ...step.notes].filter(Boolean);
-    const bar = h("span.time", { style: { "--share": step.seconds / longest } }, h("span", {}, duration(step.seconds)));
+    const remarks = [
+      step.rejected > 0 && `${plural(step.rejected, "row")} rejected`,
+      step.message,
+      ...step.notes,
+    ].filter(Boolean);
+    const bar = h(
+      "span.time",
+      { style: { "--share": step.seconds / longest } },
+      h("span", {}, duration(step.seconds)),
+    );
     return h(
       "tr",
       { "data-status": step.status },
@@ -78,15 +95,25 @@ function timings(steps) {
         { scope: "row", style: { "--depth": step.depth } },
         step.step,
         step.status !== "ok" && badge(step.status),
-        remarks.map((remark) => h("small", {}, sentence(remark))),
+        remarks.map((remark) => h("small", {}, remark)),
       ),
       number(ran && count(step.rows_in)),
       number(ran && count(step.rows_out)),
       h("td", {}, ran && step.status !== "in progress" && bar),
     );
   }
-  const headings = [h("th", {}, "Step"), h("th.numeric", {}, "In"), h("th.numeric", {}, "Out"), h("th", {}, "Time")];
-  return h("table.timings", { "aria-label": "Steps of the run" }, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, steps.map(row)));
+  const headings = [
+    h("th", {}, "Step"),
+    h("th.numeric", {}, "In"),
+    h("th.numeric", {}, "Out"),
+    h("th", {}, "Time"),
+  ];
+  return h(
+    "table.timings",
+    { "aria-label": "Steps of the run" },
+    h("thead", {}, h("tr", {}, headings)),
+    h("tbody", {}, steps.map(row)),
+  );
 }
 
 function result(table) {

@@ -1,7 +1,15 @@
 // The chain as a list of steps.
 
-import { addButton, describeChain, editSelected, membersOf, pick, selectionButtons, stepKeys } from "../commands.js";
-import { badge, button, emptyState, icon, spacer, tile } from "../kit/controls.js";
+import {
+  addButton,
+  describeChain,
+  editSelected,
+  membersOf,
+  pick,
+  selectionButtons,
+  stepKeys,
+} from "../commands.js";
+import { badge, button, emptyState, icon, tile } from "../kit/controls.js";
 import { arrowKeys, fill, h } from "../kit/dom.js";
 import { drag } from "../kit/drag.js";
 import { count, sentence } from "../kit/words.js";
@@ -17,8 +25,9 @@ export function stepsView(root) {
     const { chain, selected } = state;
     if (chain === shown && selected === selection) return;
     const hadFocus = body.contains(document.activeElement) && document.activeElement.matches("[data-step]");
-    fill(toolbar, addButton(), spacer(), selectionButtons());
-    if (chain !== shown) fill(body, description(), chain.problems.map(problemNotice), steps().length ? list() : noSteps());
+    fill(toolbar, addButton(), selectionButtons());
+    if (chain !== shown)
+      fill(body, description(), chain.problems.map(problemNotice), steps().length ? list() : noSteps());
     for (const row of body.querySelectorAll("[data-step]")) {
       row.ariaSelected = selected.includes(Number(row.dataset.step));
       row.tabIndex = Number(row.dataset.step) === (selected[0] ?? 0) ? 0 : -1;
@@ -37,24 +46,41 @@ function description() {
 
 function noSteps() {
   const words = "Most chains begin by reading a file, a sheet or a database.";
-  return emptyState("No steps yet", words, button("Add the first step", () => openPane("add"), { look: "primary" }));
+  return emptyState(
+    "No steps yet",
+    words,
+    button("Add the first step", () => openPane("add"), { look: "primary" }),
+  );
 }
 
 function list() {
-  const rows = steps().map((step, at) => [step.group && step.group !== steps()[at - 1]?.group && groupHeading(step), row(step, at)]);
+  const rows = steps().map((step, at) => [
+    step.group && step.group !== steps()[at - 1]?.group && groupHeading(step),
+    row(step, at),
+  ]);
   const follow = (next, event) => event.ctrlKey || event.metaKey || pick(Number(next.dataset.step), event);
   const onkeydown = arrowKeys("[data-step]", follow);
-  return h("div.steps", { role: "listbox", "aria-label": "Steps", "aria-multiselectable": true, onkeydown }, rows);
+  return h(
+    "div.steps",
+    { role: "listbox", "aria-label": "Steps", "aria-multiselectable": true, onkeydown },
+    rows,
+  );
 }
 
 function groupHeading({ group, group_fill }) {
-  const properties = { onclick: () => select(membersOf(group)), style: { "--fill": group_fill }, "data-key": `group ${group}` };
+  const properties = {
+    onclick: () => select(membersOf(group)),
+    style: { "--fill": group_fill },
+    "data-key": `group ${group}`,
+  };
   return h("button.group", { ...properties, title: "Select the group's steps" }, group);
 }
 
 function row(step, at) {
   const fault = step.problems.find(({ severity }) => severity !== "note");
-  const links = [step.from && `from ${step.from}`, step.when && `when ${step.when}`].filter(Boolean).join(" · ");
+  const links = [step.from && `from ${step.from}`, step.when && `when ${step.when}`]
+    .filter(Boolean)
+    .join(" · ");
   const properties = {
     role: "option",
     "aria-label": step.name,
@@ -66,7 +92,8 @@ function row(step, at) {
     onclick: (event) => pick(at, event),
     ondblclick: () => openPane("edit", [at]),
     onkeydown: (event) => stepKeys(event, at),
-    onpointerdown: (event) => (event.pointerType === "mouse" || event.target.closest(".grip-icon")) && dragRows(event, at),
+    onpointerdown: (event) =>
+      (event.pointerType === "mouse" || event.target.closest(".grip-icon")) && dragRows(event, at),
   };
   return h(
     "div.step",
@@ -102,7 +129,11 @@ function dragRows(event, at) {
       if (!element) return undefined;
       const { top, height } = element.getBoundingClientRect();
       const below = y > top + height / 2;
-      return { element, mark: below ? "drop-below" : "drop-above", before: Number(element.dataset.step) + below };
+      return {
+        element,
+        mark: below ? "drop-below" : "drop-above",
+        before: Number(element.dataset.step) + below,
+      };
     },
     drop({ before }) {
       const to = before - moving.filter((each) => each < before).length;

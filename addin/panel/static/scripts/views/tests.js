@@ -21,7 +21,9 @@ export function testsView(root) {
       tell(`${passed} of ${results.length} passed.`);
       draw();
     };
-    await inTurn(() => post("tests", sketch()).then(keep, (error) => (needs = error.needs) || complain(error)));
+    await inTurn(() =>
+      post("tests", sketch()).then(keep, (error) => (needs = error.needs) || complain(error)),
+    );
     if (needs && (await askApproval(needs))) runTests();
   }
 
@@ -34,8 +36,14 @@ export function testsView(root) {
       spacer(),
       button("Run tests", runTests, { symbol: "run", disabled: !tests.some((test) => test.expected) }),
     );
-    const cards = tests.map((test) => card(test, results.find(({ name }) => name === test.name)));
-    const words = "A test input is a few rows that stand in for real data, so that you can try the chain safely.";
+    const cards = tests.map((test) =>
+      card(
+        test,
+        results.find(({ name }) => name === test.name),
+      ),
+    );
+    const words =
+      "A test input is a few rows that stand in for real data, so that you can try the chain safely.";
     const body = tests.length ? [realData(), cards] : emptyState("No test inputs yet", words);
     fill(root, toolbar, h("div.scroll.grow.cards", { "data-key": "tests" }, body));
   }
@@ -50,10 +58,16 @@ export function testsView(root) {
 
 function choice(name, label) {
   const properties = { type: "radio", name: "test", checked: state.test === name, "data-key": `use ${name}` };
-  return h("label.choice", {}, h("input", { ...properties, onchange: () => useTest(name) }), h("strong", {}, label));
+  return h(
+    "label.choice",
+    {},
+    h("input", { ...properties, onchange: () => useTest(name) }),
+    h("strong", {}, label),
+  );
 }
 
-const realData = () => h("section.test", {}, h("div.heading", {}, choice(null, "No test input"), h("span.help", {}, "Real data")));
+const realData = () =>
+  h("section.test", {}, h("div.heading", {}, choice(null, "No test input"), h("span.help", {}, "Real data")));
 
 function card(test, result) {
   const { name, description, input } = test;
@@ -66,7 +80,9 @@ function card(test, result) {
       choice(name, name),
       result && badge(result.passed ? "ok" : "failed", result.passed ? "passed" : "failed"),
       iconButton("edit", "Edit", () => editTest(test), { "data-key": `edit ${name}` }),
-      iconButton("remove", "Delete", () => edit({ type: "DeleteTest", test: name }), { "data-key": `delete ${name}` }),
+      iconButton("remove", "Delete", () => edit({ type: "DeleteTest", test: name }), {
+        "data-key": `delete ${name}`,
+      }),
     ),
     description && h("p.help", {}, description),
     input && h("code.excerpt", {}, input),
@@ -79,7 +95,10 @@ function jsonField(label, name, value, help, placeholder) {
   const area = h("textarea.code", { name, value, placeholder, spellcheck: false, rows: 4, oninput: check });
   async function check() {
     const text = area.value;
-    const message = await post("json", { text }).then(() => "", (error) => sentence(error.message));
+    const message = await post("json", { text }).then(
+      () => "",
+      (error) => sentence(error.message),
+    );
     if (text !== area.value) return;
     fault.textContent = message;
     area.ariaInvalid = Boolean(message);
@@ -91,19 +110,35 @@ function jsonField(label, name, value, help, placeholder) {
 }
 
 function editTest(test = {}) {
-  const taken = (name) => state.chain.tests.some((other) => other.name !== test.name && fold(other.name) === fold(name));
+  const taken = (name) =>
+    state.chain.tests.some((other) => other.name !== test.name && fold(other.name) === fold(name));
   const name = h("input", { name: "name", value: test.name, required: true, autocomplete: "off" });
   name.oninput = () => name.setCustomValidity(taken(name.value) ? "Another test input has this name." : "");
   const content = [
     labelled("Name", name),
-    labelled("Description", h("input", { name: "description", value: test.description, autocomplete: "off" })),
-    jsonField("Input", "input", test.input, "JSON rows, or the name of a range.", '[{"SKU": "A1", "Qty": 2}]'),
+    labelled(
+      "Description",
+      h("input", { name: "description", value: test.description, autocomplete: "off" }),
+    ),
+    jsonField(
+      "Input",
+      "input",
+      test.input,
+      "JSON rows, or the name of a range.",
+      '[{"SKU": "A1", "Qty": 2}]',
+    ),
     jsonField("Expected", "expected", test.expected, "Optional: the rows that the chain should give."),
-    labelled("Parameters", h("input", { name: "parameters", value: test.parameters, placeholder: "Name=Value; Name=Value" })),
+    labelled(
+      "Parameters",
+      h("input", { name: "parameters", value: test.parameters, placeholder: "Name=Value; Name=Value" }),
+    ),
   ];
   function submit(values) {
     const changed = Object.entries(values).filter(([key, value]) => value !== (test[key] ?? ""));
-    return !changed.length || edit({ type: "SetTest", test: test.name ?? values.name, ...Object.fromEntries(changed) });
+    return (
+      !changed.length ||
+      edit({ type: "SetTest", test: test.name ?? values.name, ...Object.fromEntries(changed) })
+    );
   }
   ask(test.name ? "Edit test input" : "New test input", content, { confirm: "Save", submit });
 }
