@@ -10,7 +10,6 @@ from ..model.names import plural
 from ..model.problems import ChainsheetError, Unavailable
 from ..model.template import Template
 from ..model.touch import Touch
-from ..services.sql.columns import gathered
 from ..services.sql.statements import Statement, Value, only_query, split_statements
 from ..values.hidden import column, only_visible
 from .base import Action, Category, Effect, Example, Reach, Source
@@ -54,10 +53,13 @@ class ReadSql(Source):
                     only_query(statements, guarded=True, may_call=True)
             raise Unavailable("the query's columns are known only when it runs.")
 
+        from ..formats.stacking import gathered
+        from ..services.sql.columns import appendable
+
         def fetch(database: "Database") -> pl.LazyFrame:
             query = only_query(statements, guarded=database.guarded, may_call=context.publishes)
             limit = None if context.limit is None else context.limit + 1
-            return database.settled(gathered(database.batches(query, limit), context.temp_folder))
+            return database.settled(gathered(appendable(database.batches(query, limit)), context.temp_folder))
 
         with context.blaming("query"):
             return connection.transact(fetch, writes=False, retries=self.retries)

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 from support.databases import new_database, sql
 
-GOAL = 1 / 3
+GOAL = 0.333
 
 
 def sales(scale):

@@ -102,10 +102,23 @@ def _ranged(ours: pl.DataFrame, theirs: pl.DataFrame, equal: Sequence[str], rang
     )
     high = coded.slice(ours.height).select(pl.all().name.prefix("their "), theirs[RIGHT])
 
+    high = high.sort("their 0", "their 1", descending=[False, True])
+    if len(tests) == 2 and high["their 1"].is_sorted(descending=True):
+        return _in_stretches(low, high)
     if low.height * high.height > JOIN_ROWS:
         refuse_too_many(_count_pairs(low, high))
     holds = [pl.col(str(number)) <= pl.col(f"their {number}") for number in range(len(tests))]
     return low.lazy().join_where(high.lazy(), holds).select(LEFT, RIGHT).collect().sort(LEFT, RIGHT)
+
+
+def _in_stretches(low: pl.DataFrame, high: pl.DataFrame) -> pl.DataFrame:
+    """Where no range lies inside another, as in bands and periods, each left row's partners are neighbours."""
+    start = high["their 0"].search_sorted(low["0"], "left").cast(pl.Int64)
+    end = (-high["their 1"]).search_sorted(-low["1"], "right").cast(pl.Int64)
+    refuse_too_many(int((end - start).clip(0).sum()))
+    places = low.select(LEFT, pl.int_ranges(start, end).alias(RIGHT)).explode(RIGHT, empty_as_null=False)
+    pairs = places.with_columns(high[RIGHT].gather(places[RIGHT]))
+    return pairs.sort(LEFT, RIGHT) if (end - start > 1).any() else pairs
 
 
 def _rank_among(values: pl.Series) -> pl.Expr:
@@ -123,7 +136,6 @@ def _count_pairs(low: pl.DataFrame, high: pl.DataFrame) -> int:
     """
     import numpy as np
 
-    high = high.sort("their 0")
     values = high["their 1"].unique().sort()
     theirs, ours = (values.search_sorted(side, "left").to_numpy() for side in (high["their 1"], low["1"]))
     start = high["their 0"].search_sorted(low["0"], "left").cast(pl.Int64).to_numpy()

@@ -1,12 +1,11 @@
 """From what a driver gives to typed columns, and from columns to what a driver takes."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import polars as pl
 
@@ -14,7 +13,6 @@ from ...values.hidden import column
 from ...values.json_values import unique_names
 from ...values.plain_text import plain_text
 
-_HELD_BYTES = 128 * 1024**2
 _DIGITS = 38
 _SIMPLE: dict[type, pl.DataType] = {
     str: pl.String(),
@@ -89,18 +87,17 @@ def frame_of(names: Sequence[str], columns: Iterable[pl.Series]) -> pl.DataFrame
     return pl.DataFrame(dict(zip(unique, columns, strict=True)))
 
 
-def gathered(batches: Iterable[pl.DataFrame], folder: Path) -> pl.LazyFrame:
-    """All the batches as one table, with those that are too much to hold in files."""
-    frames, held = [], 0.0
+def appendable(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Decimals become numbers from the batch at which 38 digits no longer hold the whole column."""
+    wholes, scales = Counter[str](), Counter[str]()
     for batch in batches:
-        held += batch.estimated_size()
-        if held > _HELD_BYTES:
-            path = folder / f"{uuid4().hex}.arrow"
-            batch.write_ipc(path, compression="lz4")
-            frames.append(pl.scan_ipc(path, glob=False))
-        else:
-            frames.append(batch.lazy())
-    return pl.concat(frames, how="vertical_relaxed")
+        for values in batch:
+            if isinstance(values.dtype, pl.Decimal):
+                whole = format(values.abs().max() or Decimal(), "f").partition(".")[0].lstrip("0")
+                wholes[values.name] = max(wholes[values.name], len(whole))
+                scales[values.name] = max(scales[values.name], values.dtype.scale)
+        too_long = [name for name in scales if wholes[name] + scales[name] > _DIGITS]
+        yield batch.with_columns(column(name).cast(pl.String).cast(pl.Float64) for name in too_long)
 
 
 def storable(rows: pl.DataFrame) -> pl.DataFrame:

@@ -90,22 +90,23 @@ class Postgres(Database):
         """Whole rows of CSV. libpq gives one at a time, and psycopg's own loop costs several times more."""
         pgconn = self.driver.pgconn
         with self.driver.cursor().copy(f"COPY ({text}\n) TO STDOUT (FORMAT csv)"):
-            receive, size = pgconn.get_copy_data, 0
-            while size >= 0:
+            receive, chunk = pgconn.get_copy_data, bytearray(header)
+            while True:
+                size, row = receive(1)
+                if size > 0:
+                    chunk += row
+                    continue
+                if size < 0:
+                    break
                 self.caller.tick()
-                chunk = bytearray(header)
-                while len(chunk) < _CHUNK_BYTES:
-                    size, row = receive(1)
-                    if size > 0:
-                        chunk += row
-                    elif size == 0:
-                        select([pgconn.socket], [], [], 1)
-                        pgconn.consume_input()
-                    else:
-                        for result in list(iter(pgconn.get_result, None)):
-                            _checked(result)
-                        break
-                yield bytes(chunk)
+                if len(chunk) > _CHUNK_BYTES:
+                    yield bytes(chunk)
+                    chunk = bytearray(header)
+                select([pgconn.socket], [], [], 1)
+                pgconn.consume_input()
+            for result in list(iter(pgconn.get_result, None)):
+                _checked(result)
+        yield bytes(chunk)
 
     def new_table_name(self, name: str) -> str:
         """As PostgreSQL would spell it unquoted, so that SELECT * FROM Sales finds it."""

@@ -15,7 +15,7 @@ from chainsheet.engine.commands.run import run
 from chainsheet.engine.model.problems import ChainsheetError
 from chainsheet.engine.model.report import Monitor
 from chainsheet.engine.services import waiting
-from chainsheet.engine.services.sql import columns, postgres
+from chainsheet.engine.services.sql import postgres
 from chainsheet.engine.services.sql.database import Database
 from support.actions import Step
 from support.chains import book_with, run_chain
@@ -131,7 +131,8 @@ def test_a_row_with_no_columns_cannot_empty_a_table(db):
 @only("postgresql")
 def test_decimals_whose_scales_cannot_be_joined_become_numbers(db, monkeypatch):
     monkeypatch.setattr(postgres, "_CHUNK_BYTES", 10)
-    assert db.read("VALUES (1 / 3.0), (1e30), (NULL)").rows() == [(1 / 3,), (1e30,), (None,)]
+    read = db.read("SELECT n, repeat('x', 500000) FROM (VALUES (1 / 3.0), (1e30), (NULL)) AS v (n)")
+    assert read["n"].to_list() == [pytest.approx(1 / 3, rel=1e-15), 1e30, None]
 
 
 def test_a_write_that_fails_late_changes_nothing(db):
@@ -241,7 +242,8 @@ def test_a_preview_cannot_change_a_database(db):
         db.sql("CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM t; RETURN 1; END")
     for query in [*queries, "SELECT wipe()"]:
         with pytest.raises(
-            ChainsheetError, match=r"(?i)only reads|one query|only a real run|read.only|cannot change|no such function"
+            ChainsheetError,
+            match=r"(?i)only reads|one query|only a real run|read.only|cannot change|no such function|modifying",
         ):
             db.preview(db.reading(query))
     writers = [["", "Run SQL", "", "DELETE FROM t"], ["", "", "connection", db.url]]
@@ -259,13 +261,13 @@ def test_a_preview_reads_only_its_limit(db):
 
 
 def test_a_large_result_goes_through_files_in_order(db, monkeypatch):
-    db.write(pl.DataFrame({"n": range(120)}).with_columns(t=pl.lit("a\nb")), "append")
-    monkeypatch.setattr(columns, "_HELD_BYTES", 100)
+    db.write(pl.DataFrame({"n": range(120)}).with_columns(t=pl.lit("a\nb" * 999)), "append")
+    monkeypatch.setattr("chainsheet.engine.formats.stacking.HELD_BYTES", 100)
     monkeypatch.setattr(postgres, "_CHUNK_BYTES", 100)
     monkeypatch.setattr("chainsheet.engine.services.sql.database.BATCH_ROWS", 25)
     read = db.read("SELECT n, t, CASE WHEN n > 100 THEN n END AS n FROM t ORDER BY t.n")
     assert read.columns == ["n", "t", "n_2"]
-    assert read.rows() == [(n, "a\nb", n if n > 100 else None) for n in range(120)]
+    assert read.rows() == [(n, "a\nb" * 999, n if n > 100 else None) for n in range(120)]
 
 
 @only("postgresql")

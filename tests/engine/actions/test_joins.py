@@ -85,6 +85,12 @@ def test_any_mix_of_keys_and_ranges_agrees_with_trying_every_pair():
         assert paired(left, right, *map("{} {} {}".format, names, signs, names)).rows() == expected
 
 
+def test_bands_that_overlap_keep_the_order_of_their_table():
+    bands = pl.DataFrame({"Low": [5, 0, 20], "High": [15, 10, 30]})
+    found = paired(pl.DataFrame({"N": [7, 17, 0, 10, 30]}), bands, "N >= Low", "N < High")
+    assert found.rows() == [(0, 0), (0, 1), (2, 1), (3, 0)]
+
+
 def test_a_range_within_one_large_key_does_not_try_every_pair():
     table = pl.select(Key=0, N=pl.int_range(100_000))
     assert paired(table, table, "Key", "N >= N", "N <= N").height == table.height
