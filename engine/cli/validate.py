@@ -1,5 +1,7 @@
 """`chainsheet validate`."""
 
+from typing import Annotated
+
 import typer
 
 from .arguments import AnyChain, AsJson, BookPath, Day, Save, TestName, Trust, Values, parse_day, parse_values
@@ -14,6 +16,7 @@ def validate(
     test: TestName = None,
     trust: Trust = False,
     save: Save = False,
+    spark: Annotated[bool, typer.Option("--spark", help="Also name the steps that Spark cannot distribute.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List every problem, each with its cell. Nothing is run."""
@@ -24,7 +27,7 @@ def validate(
     from ..model.problems import Refused, Severity
 
     options = Options(parse_values(values), parse_day(day), test, trust)
-    found = check(open_book(book), chain, options=options, save=save)
+    found = check(open_book(book), chain, options=options, save=save, spark=spark)
     if as_json:
         emit_json({"ok": found.ok, "problems": list(map(problem_json, found.problems)), "needs": found.needs})
     else:

@@ -1,12 +1,15 @@
 """Run chains for real, and save their results and the log."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from ..model.book import Book
 from ..model.chain import Chain
-from ..model.problems import Cancelled, InvalidChain, Refused, Severity
-from ..model.report import Preview, RunReport, Status
+from ..model.limits import EXCEL_ROWS
+from ..model.problems import Cancelled, ChainsheetError, InvalidChain, Refused, Severity
+from ..model.report import Monitor, Preview, RunReport, Status
 from ..planning.advice import has_target
 from ..planning.ordering import writers_first
 from ..planning.plan import PlannedStep
@@ -58,11 +61,25 @@ def run(
                 each for each in ordered(setup, list(checker.found.problems)) if each.severity is Severity.WARNING
             ]
             refuse_unwritable(setup, report, [] if report.dry_run else checker.changes)
-            announce(setup, report)
-            options.monitor.run_started(report)
-            shown = _execute(setup, work, chosen, steps, keep_result)
+            with _placed(setup, spark, options.monitor) as placed:
+                announce(setup, report)
+                options.monitor.run_started(report)
+                shown = _execute(placed, work, chosen, steps, keep_result)
             save(setup, work, shown)
             return report
+
+
+@contextmanager
+def _placed(setup: SetUp, spark: str | None, monitor: Monitor) -> Iterator[SetUp]:
+    """The set-up for running here, or on the cluster at this address."""
+    if spark is None:
+        yield setup
+        return
+    from ..running.spark.chain_run import chain_runs_on
+    from ..running.spark.cluster import connected
+
+    with connected(spark, setup.workspace.book.path.parent, monitor.raise_if_cancelled) as cluster:
+        yield replace(setup, runner=chain_runs_on(cluster))
 
 
 def _choose(setup: SetUp, names: Sequence[str], all_chains: bool, *, alone: bool) -> list[Chain]:
@@ -105,16 +122,20 @@ def _execute(
             statuses += [step.report.status for step in result_steps(list(chain_run.done.values()))] or [Status.EMPTY]
             is_shown = report.dry_run or steps is not None or not has_target(setup.survey, chain)
             if is_shown or keep_result:
-                rows = only_visible(chain_run.result().lazy().collect())
+                result = chain_run.result()
+                rows = only_visible(result.lazy().collect() if keep_result else result.head(EXCEL_ROWS))
                 report.result = rows.lazy() if keep_result else None
                 if is_shown:
-                    shown = Preview(chain.name, rows, profile_columns(rows), False, (), report.parameters, chain.cell)
+                    cut = rows.height < result.height
+                    shown = Preview(chain.name, rows, profile_columns(rows), cut, (), report.parameters, chain.cell)
         else:
             work.monitor.raise_if_cancelled()
             report.status = Status.EMPTY if set(statuses) == {Status.EMPTY} else Status.OK
     except (Cancelled, KeyboardInterrupt):
         work.monitor.cancel()
         report.status, report.message = Status.CANCELLED, "The run was cancelled. Result sheets keep their last rows."
+    except ChainsheetError as error:
+        report.status, report.message = Status.FAILED, f"the result cannot be given: {error}"
     report.steps, report.seconds = work.steps(), time.perf_counter() - began
     report.files = list(dict.fromkeys(report.files))
     return shown

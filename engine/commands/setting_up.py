@@ -34,6 +34,7 @@ class SetUp:
     input: pl.DataFrame = field(default_factory=one_empty_row)
     stand_ins: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     test: ChainTest | None = None
+    runner: type[ChainRun] = ChainRun
 
     def new_run(self, chains: Sequence[Chain], found: Findings, options: Options, *, publishes: bool) -> Run:
         occasion = self.workspace.occasion
@@ -44,7 +45,7 @@ class SetUp:
 
     def execute(self, run: Run, chain: Chain, steps: list[PlannedStep] | None = None) -> ChainRun:
         invocation = Invocation(self.workspace, self.workspace.plan(chain))
-        chain_run = ChainRun(run, invocation, Table.of(self.input), run.position_under((), invocation.plan))
+        chain_run = self.runner(run, invocation, Table.of(self.input), run.position_under((), invocation.plan))
         chain_run.execute(steps)
         return chain_run
 

@@ -22,9 +22,12 @@ from .options import DEFAULTS, Options
 from .setting_up import SetUp, set_up
 
 
-def validate(book: Book, chain: str | None = None, *, options: Options = DEFAULTS, save: bool = False) -> Validation:
+def validate(
+    book: Book, chain: str | None = None, *, options: Options = DEFAULTS, save: bool = False, spark: bool = False
+) -> Validation:
+    """With `spark`, notes name the steps that a cluster cannot share out."""
     with set_up(book, options, chain) as setup:
-        checker = _check_all(setup, chain)
+        checker = _check_all(setup, chain, _spark_checker() if spark else Checker)
         found = checker.found
         problems = ordered(setup, [*found.problems, *_test_problems(setup, chain)])
         columns = {
@@ -70,9 +73,15 @@ def ordered(setup: SetUp, problems: Sequence[Problem]) -> tuple[Problem, ...]:
     return tuple(sorted(dict.fromkeys(problems), key=place))
 
 
-def _check_all(setup: SetUp, name: str | None) -> Checker:
+def _spark_checker() -> type[Checker]:
+    from ..running.spark.checking import SparkChecker
+
+    return SparkChecker
+
+
+def _check_all(setup: SetUp, name: str | None, kind: type[Checker] = Checker) -> Checker:
     survey, workspace = setup.survey, setup.workspace
-    checker = Checker(survey, setup.stand_ins)
+    checker = kind(survey, setup.stand_ins)
     checker.found.problems.update(dict.fromkeys(workspace.problems))
     name = name or (setup.test.chain.text if setup.test else None)
     if name is None:

@@ -258,7 +258,7 @@ class RunContext(StepScope):
         return table
 
     def _observe(self, rows: pl.LazyFrame, listen: Listener, names: Sequence[str] | None) -> pl.LazyFrame:
-        """Show the listener every row: at once, or in a fused plan as they pass. It needs only `names`, its flag first."""
+        """Show the listener every row: at once, or in a fused plan as they pass. It needs `names`, its flag first."""
         if self._step.tapped:
 
             def heed(batch: pl.DataFrame, position: int) -> None:

@@ -1,0 +1,64 @@
+"""Steps that are applied to each piece as it lies."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from ...actions.filling import RowNumber
+from ...model.links import Link
+from ...values.hidden import only_visible
+from .cluster import NeedsDriver
+from .job import Job, stored
+from .moving import keeping
+from .piece_context import Brief, Flow
+from .pieces import Dealt, Piece, SharedTable, read_all, refuse_on_driver
+
+Rows = tuple[list[Piece], pl.Schema]
+Share = tuple[Brief, Rows, Mapping[Link, Rows]]
+
+
+def by_rows(job: Job, table: SharedTable) -> SharedTable:
+    whole = {link: job.cluster.share(job.find(link)) for link in job.links}
+    for other in whole.values():
+        refuse_on_driver(other.height)
+    seconds = {link: (other.parts, other.schema) for link, other in whole.items()}
+    task = partial(_apply_to_piece, keeping(job.cluster.store), job.brief, seconds)
+    return job.conclude(job.cluster.map(task, [([part], table.schema) for part in table.parts]), job.as_they_are)
+
+
+def numbering(job: Job, table: SharedTable) -> SharedTable:
+    action = job.action
+    assert isinstance(action, RowNumber)
+    starts = ((part, {"start": action.start + before * action.step}) for part, before in table.placed)
+    briefs = ((part, replace(job.brief, action=action.model_copy(update=start))) for part, start in starts)
+    return _apply_to_each(job, [(brief, ([part], table.schema), {}) for part, brief in briefs])
+
+
+def appending(job: Job, table: SharedTable) -> SharedTable:
+    """Each piece is appended to the other tables' columns, with none of their rows."""
+    others = {link: job.cluster.share(job.find(link)) for link in job.links}
+    if len(others) < len(job.links):
+        raise NeedsDriver
+    none: dict[Link, Rows] = {link: ([], other.schema) for link, other in others.items()}
+    shares: list[Share] = [(job.brief, ([part], table.schema), none) for part in table.parts]
+    for link, other in others.items():
+        shares += [(job.brief, ([], table.schema), none | {link: ([part], other.schema)}) for part in other.parts]
+    return _apply_to_each(job, shares)
+
+
+def _apply_to_each(job: Job, shares: list[Share]) -> SharedTable:
+    return job.conclude(job.cluster.map(partial(_apply_to_share, keeping(job.cluster.store)), shares), job.as_they_are)
+
+
+def _apply_to_share(keep: Callable[[pl.DataFrame], Dealt], share: Share) -> list[Flow]:
+    brief, rows, seconds = share
+    return _apply_to_piece(keep, brief, seconds, rows)
+
+
+def _apply_to_piece(
+    keep: Callable[[pl.DataFrame], Dealt], brief: Brief, seconds: Mapping[Link, Rows], rows: Rows
+) -> list[Flow]:
+    others = {link: only_visible(read_all(*other)) for link, other in seconds.items()}
+    return stored(brief.apply(read_all(*rows), others), keep)

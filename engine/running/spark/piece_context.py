@@ -1,0 +1,219 @@
+"""The context in which an action is applied to some of a table's rows."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any, Literal, NoReturn, TypeVar, cast
+
+import polars as pl
+
+from ...actions.base import Action
+from ...actions.context import Context, Row
+from ...actions.context import Piece as TextPiece
+from ...model.links import ERROR_EXIT, MAIN_EXIT, Link
+from ...model.names import fold
+from ...model.problems import ChainsheetError
+from ...model.template import Placeholder
+from ...planning import bad_rows
+from ...planning.parameters import Value
+from ...planning.plan import PlannedStep
+from ...planning.scope import StepScope
+from ...values.faults import Fault
+from ...values.hidden import column, scratch_name
+from ..context import RunContext
+from ..step_run import SAMPLE_ROWS, without_scratch
+from .cluster import NeedsDriver
+from .pieces import ORDER, Dealt
+
+MOST_WATCHED = 1_000
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(slots=True)
+class Flow:
+    """What one task sent one way. An action makes the same flows, in the same order, whatever its rows."""
+
+    kind: Literal["main", "reject", "divert", "copy", "watch"]
+    exit: str
+    count: int
+    rows: pl.DataFrame | None = None
+    """None if nothing reads them, and once they are stored."""
+    sample: pl.DataFrame | None = None
+    schema: pl.Schema | None = None
+    stored: Dealt = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Brief:
+    """All that a task knows of its step. The answers are those that the driver got when it tried no rows."""
+
+    action: Action
+    columns: Sequence[str]
+    settings: frozenset[str]
+    """The folded names of those that the step has."""
+    wanted: frozenset[str]
+    answers: dict[Hashable, Any] = field(default_factory=dict)
+
+    def apply(self, rows: pl.DataFrame, seconds: Mapping[Link, pl.DataFrame]) -> list[Flow]:
+        return PieceContext(self, lambda link: seconds[link].lazy()).work(rows)
+
+
+class PieceContext(StepScope):
+    checking = False
+    exact = True
+    limit = None
+
+    def __init__(self, brief: Brief, tables: Callable[[Link], pl.LazyFrame], real: RunContext | None = None) -> None:
+        """`real` is there on the driver, where what the action asks is added to the brief."""
+        self.columns, self.incoming_row, self.tolerates_unknown = brief.columns, None, False
+        self.partial = real is not None
+        self.flows: list[Flow] = []
+        self.notes: list[str] = []
+        self.watchers: list[Callable[[int, pl.DataFrame], None]] = []
+        self.facts: dict[str, object] = {}
+        self._brief = brief
+        self._tables = tables
+        self._real = real
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise NeedsDriver(name)
+
+    def work(self, rows: pl.DataFrame) -> list[Flow]:
+        """The main flow comes last."""
+        main = without_scratch(self._brief.action.apply(rows.lazy(), cast(Context, self))).collect()
+        self.flows.append(Flow("main", MAIN_EXIT, main.height, main))
+        return self.flows
+
+    @property
+    def step(self) -> str:
+        return self._ask("step", lambda real: real.step)
+
+    @property
+    def locale(self) -> str | None:
+        return self._ask("locale", lambda real: real.locale)
+
+    @property
+    def started(self) -> datetime:
+        return self._ask("started", lambda real: real.started)
+
+    @property
+    def run_date(self) -> date:
+        return self._ask("run date", lambda real: real.run_date)
+
+    @property
+    def input_name(self) -> str:
+        return self._ask("input name", lambda real: real.input_name)
+
+    @property
+    def memory(self) -> MutableMapping[str, object]:
+        raise NeedsDriver
+
+    def parameter(self, name: str) -> object:
+        return self._ask(("parameter", name), lambda real: real.parameter(name))
+
+    def step_column(self, step: str, name: str) -> pl.Series:
+        return self._ask(("column", step, name), lambda real: real.step_column(step, name))
+
+    def table(self, link: Link) -> pl.LazyFrame:
+        return self._tables(link)
+
+    def is_read(self, exit: str) -> bool:
+        return fold(exit) in self._brief.wanted
+
+    def reject(self, rows: pl.LazyFrame, faults: Sequence[Fault], *, separately: bool = False) -> pl.LazyFrame:
+        if not faults:
+            return rows
+        held, is_bad = _flagged(rows, bad_rows.is_bad(faults))
+        bad, wanted, step = held.filter(is_bad), self.is_read(ERROR_EXIT), self.step
+        flow = Flow("reject", ERROR_EXIT, bad.height)
+        if wanted or bad.height:
+            shown = bad if wanted else bad.head(SAMPLE_ROWS)
+            errors = bad_rows.error_rows(shown.lazy(), faults, step, separately=separately).collect()
+            flow.rows, flow.sample = errors.drop(bad_rows.SETTING) if wanted else None, errors.head(SAMPLE_ROWS)
+        self.flows.append(flow)
+        return (held if self._brief.action.on_error == "blank" or not bad.height else held.filter(~is_bad)).lazy()
+
+    def divert(self, exit: str, rows: pl.LazyFrame, where: pl.Expr, *, copy: bool = False) -> pl.LazyFrame:
+        held, leaves = _flagged(rows, where)
+        side = without_scratch(held.lazy().filter(leaves)).collect() if self.is_read(exit) else None
+        self.flows.append(Flow("copy" if copy else "divert", fold(exit), int(leaves.sum()), side))
+        return held.lazy() if copy else held.lazy().filter(~leaves)
+
+    def emit(self, exit: str, rows: pl.LazyFrame) -> None:
+        side = without_scratch(rows).collect()
+        self.flows.append(Flow("copy", fold(exit), side.height, side if self.is_read(exit) else None))
+
+    def watch(
+        self, rows: pl.LazyFrame, where: pl.Expr, columns: Sequence[str], then: Callable[[int, pl.DataFrame], None]
+    ) -> pl.LazyFrame:
+        held, chosen = _flagged(rows, where)
+        self.flows.append(watched(held.filter(chosen), columns))
+        self.watchers.append(then)
+        return held.lazy()
+
+    def note(self, message: str) -> None:
+        self.notes.append(message)
+
+    def set_fact(self, name: str, value: object) -> None:
+        if self._real is None:
+            raise NeedsDriver
+        self.facts[name] = value
+
+    def tick(self) -> None:
+        """Spark stops a cancelled task itself."""
+
+    @contextmanager
+    def blaming(self, setting: str) -> Iterator[None]:
+        try:
+            yield
+        except ChainsheetError as error:
+            if fold(error.setting or "") not in self._brief.settings:
+                error.setting = setting
+            raise
+
+    def pending_changes(self) -> NoReturn:
+        raise NeedsDriver
+
+    def _fact(self, about: PlannedStep, name: str) -> object:
+        raise NeedsDriver
+
+    def _value_from_chain(self, key: str) -> Value:
+        raise NeedsDriver
+
+    def _stand_in(self, name: str, *, may_be_field: bool) -> Value | None:
+        raise NeedsDriver
+
+    def _field(self, placeholder: Placeholder, columns: Sequence[str]) -> str | None:
+        return self._ask(("field", placeholder, *columns), lambda real: real._field(placeholder, columns))
+
+    def _piece(self, placeholder: Placeholder, row: Row | None, reveal: bool) -> TextPiece:
+        if row is not None or reveal:
+            raise NeedsDriver
+        return self._ask(("text", placeholder), lambda real: real._piece(placeholder, None, False))
+
+    def _ask(self, question: Hashable, answer: Callable[[RunContext], Answer]) -> Answer:
+        answers = self._brief.answers
+        if question not in answers:
+            if self._real is None:
+                raise NeedsDriver(question)
+            answers[question] = answer(self._real)
+        return cast(Answer, answers[question])
+
+
+def watched(rows: pl.DataFrame, columns: Sequence[str]) -> Flow:
+    """The number of these rows, and their first few distinct values."""
+    shown = rows.select(map(column, [*columns, *([ORDER] if columns and ORDER in rows.columns else [])]))
+    return Flow("watch", "", rows.height, sample=first_distinct(shown))
+
+
+def first_distinct(rows: pl.DataFrame) -> pl.DataFrame:
+    values = [column(name) for name in rows.columns if name != ORDER]
+    return rows.filter(pl.struct(values).is_first_distinct()).head(MOST_WATCHED) if values else rows
+
+
+def _flagged(rows: pl.LazyFrame, where: pl.Expr) -> tuple[pl.DataFrame, pl.Series]:
+    flag = scratch_name()
+    held = rows.with_columns(where.fill_null(False).alias(flag)).collect()
+    return held, held[flag]
