@@ -38,9 +38,15 @@ def products():
 
 def dirty(rows):
     """One row in fifty has a quantity, a price or a date that is not one."""
-    spoil = lambda name, rest, text: (
-        pl.when(pl.col("Order") % 150 == rest).then(pl.lit(text)).otherwise(pl.col(name).cast(pl.String)).alias(name)
-    )
+
+    def spoil(name, rest, text):
+        return (
+            pl.when(pl.col("Order") % 150 == rest)
+            .then(pl.lit(text))
+            .otherwise(pl.col(name).cast(pl.String))
+            .alias(name)
+        )
+
     return rows.with_columns(spoil("Qty", 7, "n/a"), spoil("Price", 57, "12.5O"), spoil("Date", 107, "2025-02-30"))
 
 
