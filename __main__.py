@@ -1,5 +1,7 @@
 """The `chainsheet` command: the engine's commands and the add-in's."""
 
+import gc
+import os
 import sys
 
 
@@ -10,13 +12,19 @@ def main() -> None:
 
         sys.exit(click(sys.argv[2:]))
 
+    # Imports make many objects and no garbage, and pydantic would search every installed package for plugins.
+    gc.set_threshold(500_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+
     from .addin import cli as addin_commands
     from .addin.panel import cli as panel_commands
     from .engine.cli.app import app, run_app
 
     panel_commands.register(app)
     addin_commands.register(app)
-    sys.exit(run_app(sys.argv[1:]))
+    code = run_app(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,20 @@
 """Finds every action: those in this package, and those that other packages add through an entry point."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib import import_module
-from pkgutil import walk_packages
+from functools import cache, lru_cache
 
+from ..model.discovery import import_all, import_mentioning
 from ..model.names import fold
 from ..model.problems import ChainsheetError
 from .base import Action, Category
 
 ENTRY_POINT_GROUP = "chainsheet.actions"
+_PACKAGE = __name__.rpartition(".")[0]
 
 
 def find_action(name: str) -> type[Action] | None:
     # Looking through installed packages is slow, so it waits until a name is not one of ours.
-    return _built_in().get(fold(name)) or _added().get(fold(name))
+    return _ours(fold(name)) or _added().get(fold(name))
 
 
 def all_actions() -> list[type[Action]]:
@@ -22,12 +22,20 @@ def all_actions() -> list[type[Action]]:
     return sorted({**_added(), **_built_in()}.values(), key=lambda action: order.index(action.category))
 
 
+@lru_cache(1_000)
+def _ours(folded: str) -> type[Action] | None:
+    import_mentioning(_PACKAGE, f' name = "{folded}"')
+    return _imported().get(folded) or _built_in().get(folded)
+
+
 @cache
 def _built_in() -> Mapping[str, type[Action]]:
-    package = import_module(__name__.rpartition(".")[0])
-    for module in walk_packages(package.__path__, f"{package.__name__}."):
-        import_module(module.name)
-    ours = (action for action in _declared(Action.__subclasses__()) if action.__module__.startswith(package.__name__))
+    import_all(_PACKAGE)
+    return _imported()
+
+
+def _imported() -> Mapping[str, type[Action]]:
+    ours = (action for action in _declared(Action.__subclasses__()) if action.__module__.startswith(_PACKAGE))
     return {fold(action.name): action for action in sorted(ours, key=lambda action: action.__module__)}
 
 

@@ -4,13 +4,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
+from copy import copy
 from typing import Annotated
 
 import typer
 
 from ..model.problems import Cancelled, ChainsheetError, InvalidChain
+from . import actions, batch, demo, export, init, log, preview, run, secret, test, tidy, tree, trust, validate
 from .output import CANCELLED, emit_json, json_was_emitted, problem_json, start_output, warn
 
 _WRONG_USAGE = 2
@@ -23,24 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _name in [
-    "demo",
-    "init",
-    "validate",
-    "run",
-    "preview",
-    "tree",
-    "test",
-    "actions",
-    "log",
-    "batch",
-    "export",
-    "tidy",
-    "trust",
-    "secret",
-]:
-    if find_spec(f"{__package__}.{_name}"):
-        import_module(f"{__package__}.{_name}").register(app)
+for _module in (demo, init, validate, run, preview, tree, test, actions, log, batch, export, tidy, trust, secret):
+    _module.register(app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -66,8 +50,9 @@ def run_app(arguments: Sequence[str]) -> int:
             stream.reconfigure(errors="replace")
     verbose = "--verbose" in arguments
     start_output(as_json="--json" in arguments, verbose=verbose)
+    arguments = [each for each in arguments if each != "--verbose"]
     try:
-        code = app([each for each in arguments if each != "--verbose"], prog_name="chainsheet", standalone_mode=False)
+        code = _narrowed(arguments)(arguments, prog_name="chainsheet", standalone_mode=False)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
@@ -82,6 +67,16 @@ def run_app(arguments: Sequence[str]) -> int:
             return _report(_WRONG_USAGE, f"{error.format_message()}\nSee: chainsheet --help", None)
         return _report(1, _unforeseen(error), error)
     return code if isinstance(code, int) else 0
+
+
+def _narrowed(arguments: Sequence[str]) -> typer.Typer:
+    """typer builds the parser of every command that it has, so it is given only the one that is asked for."""
+    asked = [each for each in app.registered_commands if each.callback and each.callback.__name__ in arguments[:1]]
+    if not asked:
+        return app
+    narrow = copy(app)
+    narrow.registered_commands, narrow.registered_groups = asked, []
+    return narrow
 
 
 def _unforeseen(error: BaseException) -> str:

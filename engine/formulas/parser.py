@@ -8,7 +8,7 @@ from ..model.cells import Area, ErrorValue
 from ..model.limits import EXCEL_DIGITS, FORMULA_CHARACTERS, FORMULA_NESTING
 from ..model.names import fold, nearest, plural
 from ..model.problems import ChainsheetError
-from .registry import Function, declared
+from .registry import Function, declared, find_function
 from .syntax import (
     Application,
     Array,
@@ -202,7 +202,7 @@ class Parser:
 
     def _application(self, token: Token) -> Node:
         name = function_name(token.text)
-        function = declared().get(name)
+        function = find_function(name)
         if function is None:
             close = nearest(name, declared())
             advice = f"Did you mean {close}?" if close else "See the manual's list of functions."

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
+from ..model.discovery import import_all, import_mentioning
 from .syntax import Node, Reach
 
 if TYPE_CHECKING:
@@ -93,6 +92,7 @@ class Function:
         return self.name == "TEXTJOIN" and len(arguments) == len(self._parameters)
 
 
+_LIBRARY = f"{__package__}.library"
 _FUNCTIONS: dict[str, Function] = {}
 
 
@@ -133,11 +133,15 @@ class Category:
         return declare
 
 
+def find_function(name: str) -> Function | None:
+    if name not in _FUNCTIONS:
+        import_mentioning(_LIBRARY, f'"{name}(', f'"{name}"')
+    return _FUNCTIONS.get(name) or declared().get(name)
+
+
 @cache
 def declared() -> Mapping[str, Function]:
-    library = import_module(f"{__package__}.library")
-    for module in iter_modules(library.__path__):
-        import_module(f"{library.__name__}.{module.name}")
+    import_all(_LIBRARY)
     return _FUNCTIONS
 
 
