@@ -16,6 +16,7 @@ from ..values.json_values import records_to_frame
 from .base import Action, Category, Example, Reach
 from .branches import reach_of
 from .context import Context
+from .parts.keys import group_keys
 from .settings import Columns, Formula, Text
 
 _ESCAPE = re.compile(r"\\.")
@@ -184,6 +185,7 @@ class Group(Action):
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         if not self.by and not self.formulas:
             raise ChainsheetError("Group needs 'by', a [Column] formula, or both. Add one on a row below.")
+        rows = rows.with_columns(group_keys(self.by, rows.collect_schema()))
         if not context.checking:
             return summarise(rows, self.by, self.formulas, context, context.reject)
         sound: dict[str, Formula] = {}

@@ -6,6 +6,7 @@ from typing import Literal
 import polars as pl
 from pydantic import Field
 
+from ..formulas import check_regex
 from ..model.names import fold, plural, suggest
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
@@ -132,7 +133,7 @@ class Replace(Action):
         if self.match == "part" and not self.ignore_case:
             return or_blank(text.str.replace_all(find, put, literal=True))
         if self.match == "pattern":
-            groups = len(groups_of(checked_pattern(find, "find")))
+            groups = check_regex(find, "find")
             if any(int(number[:9]) > groups for number in re.findall(r"\$(\d+)", put.replace("$$", ""))):
                 raise ChainsheetError(
                     f"the pattern has {plural(groups, 'group')} in round brackets. Use a lower number after $, or "

@@ -5,11 +5,11 @@ from typing import Literal
 import polars as pl
 from pydantic import Field
 
+from ..formulas import as_text
 from ..model.names import find, no_such_column, unbracket
 from ..model.problems import ChainsheetError
 from ..values.hidden import carried, column, visible
 from ..values.kinds import DTYPES, NUMERIC, Kind, kind_of, parse_kind
-from ..values.plain_text import plain_text
 from .base import Action, Category, Example, Reach
 from .context import Context
 from .parts.keys import blank_as_null
@@ -133,7 +133,7 @@ def _figures(name: str, dtype: pl.DataType) -> pl.Expr:
         "Distinct": value.drop_nulls().n_unique(),
     }
     if kind not in (Kind.LIST, Kind.RECORD, Kind.BLANK):
-        figures |= {"Lowest": plain_text(value.min(), dtype), "Highest": plain_text(value.max(), dtype)}
+        figures |= {"Lowest": as_text(value.min(), dtype), "Highest": as_text(value.max(), dtype)}
     if kind in NUMERIC:
         number = value.cast(pl.Float64)
         figures |= {

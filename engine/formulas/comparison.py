@@ -51,10 +51,20 @@ def _compare(table: Table, sign: str, left: Value, right: Value) -> Value:
     if one.kind is Kind.TEXT:
         if other.constant == "" or (isinstance(other.constant, str) and _caseless(sign, other.constant)):
             return Value(test(one.expr, other.expr), BOOLEAN, failures)
+        if isinstance(other.constant, str) and other.constant.isascii() and sign in ("=", "<>"):
+            same = _same_text(table, one.expr, other.constant)
+            return Value(same if sign == "=" else ~same, BOOLEAN, failures)
         return Value(test(one.expr.str.to_lowercase(), other.expr.str.to_lowercase()), BOOLEAN, failures)
     if one.kind is Kind.NUMBER:
         return Value(_numbers(table, sign, one, other), BOOLEAN, failures)
     return Value(test(one.expr, other.expr), BOOLEAN, failures)
+
+
+def _same_text(table: Table, text: pl.Expr, typed: str) -> pl.Expr:
+    """Changing case is slow, so it is done only to texts that lie between the typed one's two cases."""
+    exactly = table.stage(text == typed)
+    alike = (text.str.len_bytes() == len(typed)) & text.is_between(pl.lit(typed.upper()), pl.lit(typed.lower()))
+    return exactly | pl.when(alike & ~exactly).then(text).str.to_lowercase().eq_missing(typed.lower())
 
 
 def _caseless(sign: str, text: str) -> bool:

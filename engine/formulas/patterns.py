@@ -20,13 +20,15 @@ def wildcard_pattern(text: pl.Expr, *, whole: bool) -> pl.Expr:
     return pl.format("(?is)^{}$" if whole else "(?is){}", body)
 
 
-def check_regex(pattern: str) -> int:
+def check_regex(pattern: str, setting: str | None = None) -> int:
     """Gives the number of capturing groups. Raises `ChainsheetError` for a pattern that cannot be used."""
     try:
         pl.Series([""]).str.contains(pattern)
     except pl.exceptions.ComputeError as fault:
         found = re.search(r"^error: (.*)", str(fault), re.MULTILINE)
         cause = found[1] if found else "it is too large"
-        advice = "Use a (group) to pick out a part." if "look-around" in cause else "Correct the pattern."
-        raise ChainsheetError(f"the regular expression '{pattern}' cannot be used: {cause}. {advice}") from None
+        advice = "Correct it; a \\ before a mark such as ( or + makes it plain text."
+        advice = "Use a (group) to pick out a part." if "look-around" in cause else advice
+        message = f"the regular expression '{pattern}' cannot be used: {cause}. {advice}"
+        raise ChainsheetError(message, setting=setting) from None
     return len(pl.Series([""]).str.extract_groups(f"({pattern})").struct.fields) - 1

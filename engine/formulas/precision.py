@@ -13,7 +13,8 @@ NEAR = 10.0 ** (1 - EXCEL_DIGITS)
 LARGEST_POWER = 308
 EXACT_EXPONENTS = range(-8, EXCEL_DIGITS + 1)
 """Between these powers of ten, a number's 15 digits come from one exact multiplication."""
-_SUM_GRID = 4096.0
+# Numbers of this size are 1/4096 apart, so adding it rounds to that grid.
+_SUM_GRID = 1.5 * 2.0**40
 
 
 def divide(top: pl.Expr, bottom: pl.Expr | float) -> pl.Expr:
@@ -60,7 +61,7 @@ def coarse_part(number: pl.Expr) -> pl.Expr:
 
     What is left over is so small that the error in its own sum does not reach the total.
     """
-    return (number * _SUM_GRID).round() * (1 / _SUM_GRID)
+    return number + _SUM_GRID - _SUM_GRID
 
 
 def decimal_digits(numbers: pl.Series) -> pl.DataFrame:

@@ -56,6 +56,11 @@ def from_serial(number: pl.Expr) -> pl.Expr:
     return (days_as_microseconds(days) + shift * DAY).cast(DATETIME)
 
 
+def on_excels_weekday(moment: pl.Expr) -> pl.Expr:
+    """For the date-time of a serial number. Excel's 1 is a Sunday, which TEXT(WEEKDAY(date), "ddd") relies on."""
+    return pl.when(moment < pl.date(1900, 3, 1)).then(moment - pl.duration(days=1)).otherwise(moment)
+
+
 def month_start(year: pl.Expr, month: pl.Expr) -> pl.Expr:
     """Months roll over into other years. Blank outside the years 1 to 9999."""
     months = year * 12 + month - 1

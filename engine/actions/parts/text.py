@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ...formulas import as_text, check_regex
 from ...model.problems import ChainsheetError
 from ...values.appending import widen
 from ...values.hidden import column, visible
 from ...values.kinds import Kind, kind_of
-from ...values.plain_text import plain_text
 
 
 def text_of(name: str, schema: pl.Schema) -> pl.Expr:
-    return plain_text(column(name), schema[name]).alias(name)
+    return as_text(column(name), schema[name]).alias(name)
 
 
 def or_blank(text: pl.Expr) -> pl.Expr:
@@ -35,15 +35,7 @@ def of_one_type(names: Sequence[str], schema: pl.Schema) -> tuple[list[pl.Expr],
 
 
 def checked_pattern(pattern: str, setting: str, *, ignore_case: bool = False) -> str:
-    try:
-        pl.Series([""]).str.contains(pattern)
-    except pl.exceptions.PolarsError as error:
-        cause = next((line for line in str(error).splitlines() if line.startswith("error: ")), "it is too large")
-        raise ChainsheetError(
-            f"'{pattern}' is not a regular expression: {cause.removeprefix('error: ')}. Correct it; a \\ before "
-            "a mark such as ( or + makes it plain text.",
-            setting=setting,
-        ) from error
+    check_regex(pattern, setting)
     return f"(?i){pattern}" if ignore_case else pattern
 
 

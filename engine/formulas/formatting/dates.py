@@ -16,7 +16,7 @@ _UNITS = {"h": 3600 * _SECOND, "m": 60 * _SECOND, "s": _SECOND}
 _PARTS: dict[str, tuple[str, ...]] = {
     "y": ("%y", "%y", "%Y"),
     "m": ("%-m", "%m", "%b", "%B"),
-    "d": ("%-d", "%d", "%a", "%A"),
+    "d": ("%-d", "%d"),
     "h": ("%-H", "%H"),
     "half day": ("%-I", "%I"),
     "minute": ("%-M", "%M"),
@@ -44,6 +44,7 @@ def date_layout(section: Section) -> Callable[[pl.Series], pl.Series]:
         moment = _COUNT % serials.DAY if section.has("elapsed") else _COUNT
         in_calendar = moment.is_between(serials.FIRST_DAY * serials.DAY, (serials.LAST_DAY + 1) * serials.DAY)
         rows = rows.with_columns(moment=pl.when(in_calendar).then(moment).cast(DATETIME))
+        rows = rows.with_columns(weekday=_MOMENT if kind in TEMPORAL else serials.on_excels_weekday(_MOMENT))
         return rows.select(pl.concat_str(pieces)).to_series()
 
     return lambda values: by_distinct(values, render, TEXT) if values.dtype == pl.Date else render(values)
@@ -92,6 +93,8 @@ def _piece(tokens: list[Token], place: int, *, halves: bool) -> str | pl.Expr:
         return pl.when(_MOMENT.dt.hour() < 12).then(pl.lit(token.text[0])).otherwise(pl.lit(token.text[2]))
     if token.kind != "date":
         return "%p" if token.kind == "half" else token.text.replace("%", "%%")
+    if code.startswith("ddd"):
+        return pl.col("weekday").dt.to_string("%a" if code == "ddd" else "%A")
     if code == "mmmmm":
         return _MOMENT.dt.to_string("%b").str.head(1)
     part = "half day" if code[0] == "h" and halves else code[0]

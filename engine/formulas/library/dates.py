@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from ...values.kinds import TEMPORAL, Kind
+from ...values.kinds import NUMERIC, TEMPORAL, Kind
 from .. import serials
 from ..call import Call
 from ..coercion import to_text
@@ -140,6 +140,7 @@ _of_a_date("ISOWEEKNUM", "The ISO week of the year.", "10", lambda day: day.dt.w
 )
 def weekday(call: Call) -> Value:
     day, system = call.date(0), call.option(1, 1, sorted([*_WEEK_STARTS, 3]))
+    day = serials.on_excels_weekday(day) if call.raw(0).kind in NUMERIC else day
     return Value((day.dt.weekday().cast(WHOLE) - _WEEK_STARTS.get(system, 1)) % 7 + int(system != 3), WHOLE)
 
 

@@ -32,7 +32,7 @@ def test_a_profile_of_every_type(step):
         ("date", 1, 1, "2025-01-02", None),
         ("true/false", 0, 2, "TRUE", None),
         ("list", 0, 1, None, None),
-        ("decimal", 1, 1, "1.50", 1.5),
+        ("decimal", 1, 1, "1.5", 1.5),
         ("blank", 2, 0, None, None),
     ]
 

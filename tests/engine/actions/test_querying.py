@@ -49,6 +49,8 @@ def test_a_mistake_is_a_message(step):
     assert "Profit" in step.refusal("SQL", SALES, "SELECT Profit FROM Input")
     assert "cannot be run" in step.refusal("SQL", SALES, "SELECT FROM WHERE (")
     assert "SELECT" in step.refusal("SQL", SALES, "[")
+    for nothing in (" ", "-- to do", '" "'):
+        assert "query" in step.refusal("SQL", SALES, nothing)
 
 
 def test_dividing_by_zero_makes_a_bad_row(step):
