@@ -3,49 +3,19 @@
 One task gets all the rows of just the columns that the step names. Each piece then puts its other columns back.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
 
-from ...actions.base import Action
-from ...actions.profiling import Profile
 from ...actions.rules import Check
-from ...formulas import Formula
-from ...model.names import fold
-from ...values.hidden import HIDDEN, column
+from ...values.hidden import column
 from .cluster import NeedsDriver
 from .job import Job, stored
 from .moving import keeping
+from .named_columns import columns_named
 from .piece_context import Brief, Flow
 from .pieces import ORDER, Dealt, Piece, SharedTable, Store, in_turn
-
-
-def formulas_of(action: Action) -> list[Formula]:
-    return [value for value in _values(action) if isinstance(value, Formula)]
-
-
-def columns_named(action: Action, schema: pl.Schema) -> list[str]:
-    """Those that the settings may mean, and the hidden ones. One too many costs only time."""
-    if isinstance(action, Profile) and not action.columns:
-        return schema.names()
-    named = {fold(name) for formula in formulas_of(action) for name in formula.columns}
-    texts = [fold(value) for value in _values(action) if isinstance(value, str)]
-    return [
-        name
-        for name in schema
-        if name.startswith(HIDDEN)
-        or fold(name) in named
-        or any(fold(name) in text or "]" in name or "'" in name for text in texts)
-    ]
-
-
-def _values(action: Action) -> Iterator[object]:
-    for spec in action.own_settings():
-        value = getattr(action, spec.field)
-        yield from (
-            [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, tuple) else [value]
-        )
 
 
 def by_columns(job: Job, table: SharedTable) -> SharedTable:
@@ -59,11 +29,10 @@ def by_columns(job: Job, table: SharedTable) -> SharedTable:
     def widened(number: int, narrow: pl.Schema, dealings: list[Dealt]) -> SharedTable:
         if ORDER not in narrow:
             return job.as_they_are(number, narrow, dealings)
-        like = job.rehearsal.flows[number].rows
-        assert like is not None
-        schema = pl.Schema({name: narrow[name] if name in narrow else table.schema[name] for name in like.columns})
+        like = job.rehearsed_schemas[number].names()
+        schema = pl.Schema({name: narrow[name] if name in narrow else table.schema[name] for name in like})
         shares = [(*placed, own) for at, placed in enumerate(table.placed) if (own := dealings[0].get(at))]
-        return SharedTable(schema, in_turn(cluster.map(partial(_widen, keep, like.columns), shares)))
+        return SharedTable(schema, in_turn(cluster.map(partial(_widen, keep, like), shares)))
 
     return job.conclude(results, widened)
 

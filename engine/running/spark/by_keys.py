@@ -12,20 +12,25 @@ from ...actions.ordering import Distinct
 from ...actions.parts.keys import group_keys
 from ...formulas import parse
 from ...values.hidden import visible
-from .by_columns import columns_named
 from .cluster import NeedsDriver
 from .job import Job, stored
-from .moving import bucket_count, dealing_by_order, into_buckets
+from .moving import bucket_count, dealing_by_order, into_buckets, with_order
+from .named_columns import columns_named
 from .piece_context import Brief, Flow
-from .pieces import ORDER, Dealt, Piece, SharedTable, read_all
+from .pieces import ORDER, Dealt, Piece, SharedTable, discard, read_all
 
 _FIRST_SEEN = "\ue001first seen"
 """The order under a name that a formula can see."""
 
 
+def columns_needed(job: Job, schema: pl.Schema) -> list[str] | None:
+    """None if the step needs them all."""
+    return columns_named(job.action, schema) if isinstance(job.action, Group) and not job.brief.wanted else None
+
+
 def by_keys(job: Job, table: SharedTable) -> SharedTable:
     action, brief, cluster = job.action, job.brief, job.cluster
-    names, ignore_case, columns = action.keys(), False, None
+    names, ignore_case = action.keys(), False
     if job.links:
         raise NeedsDriver
     if isinstance(action, Distinct):
@@ -33,11 +38,12 @@ def by_keys(job: Job, table: SharedTable) -> SharedTable:
     if isinstance(action, Group):
         formulas = {**action.formulas, _FIRST_SEEN: parse(f"MIN([{_FIRST_SEEN}])")}
         brief = replace(brief, action=action.model_copy(update={"formulas": formulas}))
-        columns = None if brief.wanted else columns_named(action, table.schema)
     keys = partial(group_keys, names, table.schema, ignore_case)
-    buckets = into_buckets(cluster, table, keys, bucket_count(table), columns)
-    task = partial(_apply_to_bucket, dealing_by_order(cluster.store), brief, table.schema)
-    return job.conclude(cluster.map(task, list(buckets.values())), job.reordered)
+    buckets = into_buckets(cluster, table, keys, bucket_count(table), columns_needed(job, table.schema))
+    task = partial(_apply_to_bucket, dealing_by_order(cluster.store), brief, with_order(table.schema))
+    results = cluster.map(task, list(buckets.values()) or [[]])
+    discard(*buckets.values())
+    return job.conclude(results, job.reordered)
 
 
 def _apply_to_bucket(

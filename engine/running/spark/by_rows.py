@@ -1,7 +1,7 @@
 """Steps that are applied to each piece as it lies."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
@@ -16,15 +16,29 @@ from .piece_context import Brief, Flow
 from .pieces import Dealt, Piece, SharedTable, read_all, refuse_on_driver
 
 Rows = tuple[list[Piece], pl.Schema]
-Share = tuple[Brief, Rows, Mapping[Link, Rows]]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A step, with the rows that it gets as second inputs."""
+
+    brief: Brief
+    seconds: Mapping[Link, Rows]
+
+    @classmethod
+    def of(cls, job: Job) -> "Turn":
+        """With all of each second input."""
+        whole = {link: job.cluster.share(job.find(link)) for link in job.links}
+        for other in whole.values():
+            refuse_on_driver(other.height)
+        return cls(job.brief, {link: (other.parts, other.schema) for link, other in whole.items()})
+
+    def apply(self, rows: pl.DataFrame) -> list[Flow]:
+        return self.brief.apply(rows, {link: only_visible(read_all(*other)) for link, other in self.seconds.items()})
 
 
 def by_rows(job: Job, table: SharedTable) -> SharedTable:
-    whole = {link: job.cluster.share(job.find(link)) for link in job.links}
-    for other in whole.values():
-        refuse_on_driver(other.height)
-    seconds = {link: (other.parts, other.schema) for link, other in whole.items()}
-    task = partial(_apply_to_piece, keeping(job.cluster.store), job.brief, seconds)
+    task = partial(_apply_to_piece, keeping(job.cluster.store), Turn.of(job))
     return job.conclude(job.cluster.map(task, [([part], table.schema) for part in table.parts]), job.as_they_are)
 
 
@@ -33,7 +47,7 @@ def numbering(job: Job, table: SharedTable) -> SharedTable:
     assert isinstance(action, RowNumber)
     starts = ((part, {"start": action.start + before * action.step}) for part, before in table.placed)
     briefs = ((part, replace(job.brief, action=action.model_copy(update=start))) for part, start in starts)
-    return _apply_to_each(job, [(brief, ([part], table.schema), {}) for part, brief in briefs])
+    return _apply_to_each(job, [(Turn(brief, {}), ([part], table.schema)) for part, brief in briefs])
 
 
 def appending(job: Job, table: SharedTable) -> SharedTable:
@@ -42,23 +56,20 @@ def appending(job: Job, table: SharedTable) -> SharedTable:
     if len(others) < len(job.links):
         raise NeedsDriver
     none: dict[Link, Rows] = {link: ([], other.schema) for link, other in others.items()}
-    shares: list[Share] = [(job.brief, ([part], table.schema), none) for part in table.parts]
+    shares = [(Turn(job.brief, none), ([part], table.schema)) for part in table.parts]
     for link, other in others.items():
-        shares += [(job.brief, ([], table.schema), none | {link: ([part], other.schema)}) for part in other.parts]
+        turns = (Turn(job.brief, none | {link: ([part], other.schema)}) for part in other.parts)
+        shares += [(turn, ([], table.schema)) for turn in turns]
     return _apply_to_each(job, shares)
 
 
-def _apply_to_each(job: Job, shares: list[Share]) -> SharedTable:
+def _apply_to_each(job: Job, shares: list[tuple[Turn, Rows]]) -> SharedTable:
     return job.conclude(job.cluster.map(partial(_apply_to_share, keeping(job.cluster.store)), shares), job.as_they_are)
 
 
-def _apply_to_share(keep: Callable[[pl.DataFrame], Dealt], share: Share) -> list[Flow]:
-    brief, rows, seconds = share
-    return _apply_to_piece(keep, brief, seconds, rows)
+def _apply_to_share(keep: Callable[[pl.DataFrame], Dealt], share: tuple[Turn, Rows]) -> list[Flow]:
+    return _apply_to_piece(keep, *share)
 
 
-def _apply_to_piece(
-    keep: Callable[[pl.DataFrame], Dealt], brief: Brief, seconds: Mapping[Link, Rows], rows: Rows
-) -> list[Flow]:
-    others = {link: only_visible(read_all(*other)) for link, other in seconds.items()}
-    return stored(brief.apply(read_all(*rows), others), keep)
+def _apply_to_piece(keep: Callable[[pl.DataFrame], Dealt], turn: Turn, rows: Rows) -> list[Flow]:
+    return stored(turn.apply(read_all(*rows)), keep)

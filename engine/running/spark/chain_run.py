@@ -1,12 +1,12 @@
-"""A chain's run on a cluster. Only the starting of a step differs from a local run."""
+"""A chain's run on a cluster. Only the starting and fusing of steps differ from a local run."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 
-from ...actions.base import Action
 from ...actions.context import Row
+from ...actions.lookups import LookingUp
 from ...actions.ordering import Sort
 from ...actions.picking import KeepEnd
 from ...model.links import MAIN_EXIT, Link
@@ -21,16 +21,17 @@ from ..spool import Table
 from ..starting import start
 from ..step_run import StepRun
 from . import sizes
-from .by_columns import by_columns, formulas_of
-from .by_keys import by_keys
+from .by_columns import by_columns
+from .by_keys import by_keys, columns_needed
 from .by_rows import appending, by_rows, numbering
 from .cluster import Cluster, NeedsDriver
 from .job import Job
-from .moving import appended
+from .moving import appended, common_schema
 from .pairing import pairing
 from .pieces import SharedTable, refuse_on_driver
 from .reading import reading
 from .sorting import sorted_by
+from .stage import SharedStage
 from .treatments import Treatment, names_its_columns, treatment_of
 from .writing import writing
 
@@ -58,6 +59,11 @@ class SparkChainRun(ChainRun):
 
     def _start(self, step: StepRun) -> None:
         planned = step.planned
+        stage = self._stage_of(planned.inputs[0].step) if len(planned.inputs) == 1 else None
+        if isinstance(stage, SharedStage):
+            if self._extend(stage, step):
+                return None
+            self._settle(stage)
         inputs = [table for link in planned.inputs if (table := self.table(link))]
         seconds = [table for _, link in planned.second_inputs if (table := self.table(link))]
         rows_in = sum(table.height for table in inputs)
@@ -75,69 +81,69 @@ class SparkChainRun(ChainRun):
             refuse_on_driver(step.report.rows_out)
         return None
 
+    def _may_fuse(self, step: StepRun) -> bool:
+        return step.planned.index > self._careful_until
+
+    def _job(self, step: StepRun, context: RunContext) -> tuple[Job, Treatment]:
+        action = bind(context).action
+        assert action is not None
+        treatment = treatment_of(action, context)
+        if treatment is Treatment.DRIVER:
+            raise NeedsDriver
+        step.action, _ = context.prepare()
+        return Job(self.cluster, step, context, step.action, self._second_input), treatment
+
     def _read(self, step: StepRun) -> None:
         planned = step.planned
         if planned.step.off or planned.inputs or fold(planned.name) in self.run.stand_ins:
             raise NeedsDriver
-        context = RunContext(self, step)
-        if treatment_of(_bound(context), context) is not Treatment.READ:
-            raise NeedsDriver
-        step.action, _ = context.prepare()
-        main = reading(Job(self.cluster, step, context, step.action, self._second_input))
+        job, _ = self._job(step, RunContext(self, step))
+        main = reading(job, may_guess=self._may_fuse(step) and not self.exact)
+        if isinstance(main, SharedStage):
+            return self._stages.append(main)
         step.outgoing = main.schema
-        step.finish(0, main)
+        return step.finish(0, main)
+
+    def _extend(self, stage: SharedStage, step: StepRun) -> bool:
+        """Whether the step has joined the stage."""
+        step.incoming = step.outgoing = stage.schema
+        try:
+            job, treatment = self._job(step, RunContext(self, step))
+            job.rehearse()
+        except NeedsDriver:
+            return False
+        if _fuses(job, treatment):
+            stage.add_row_wise(job)
+        elif treatment is Treatment.KEYS and columns_needed(job, stage.schema) and not job.brief.lacks_locale:
+            stage.end_with_keyed(job)
+        return step.tapped
 
     def _spread(self, step: StepRun, inputs: list[Table], rows_in: int) -> None:
+        step.report.rows_in = rows_in
         try:
-            table = self._appended(inputs)
+            step.incoming = step.outgoing = common_schema(inputs)
         except ChainsheetError as error:
             raise ChainsheetError(error.message, cell=step.planned.step.from_.cell) from error
-        step.incoming = step.outgoing = table.schema
-        step.report.rows_in = rows_in
         if step.planned.step.off:
-            return step.finish(rows_in, table)
-        context = _PassingContext(self, step, table)
-        treatment = treatment_of(_bound(context), context)
-        if treatment is Treatment.DRIVER:
-            raise NeedsDriver
-        step.action, _ = context.prepare()
-        try:
-            main = self._apply(treatment, step, context, table)
-        except NeedsDriver:
-            # The step starts afresh, and claims its targets again.
-            self.run.undo(step.position, len(self.run.changes), to_retry=True)
-            step.declared_targets.clear()
-            raise
-        self.run.monitor.rows_seen(step.report, main.height)
-        return step.finish(rows_in, main)
-
-    def _apply(self, treatment: Treatment, step: StepRun, context: "_PassingContext", table: SharedTable) -> Table:
-        action = step.action
-        assert action is not None
+            return step.finish(rows_in, self._appended(inputs))
+        context = _PassingContext(self, step)
+        job, treatment = self._job(step, context)
+        table = self._appended(inputs)
         if treatment is Treatment.PASS:
-            return context.passed(action.apply(context.rows, context))
+            return step.finish(rows_in, context.passed(job.action.apply(context.offer(table), context)))
         if treatment is Treatment.WRITE:
-            writing(Job(self.cluster, step, context, action, self._second_input), table)
-            return table
+            writing(job, table, self)
+            return step.finish(rows_in, table)
         if not table.height and treatment not in (Treatment.PAIR, Treatment.APPEND):
             raise NeedsDriver
-        job = Job(self.cluster, step, context, action, self._second_input)
         job.rehearse()
-        if isinstance(action, Sort):
-            return sorted_by(self.cluster, action, table)
-        if isinstance(action, KeepEnd) and action.order:
-            sort = Sort(columns=action.order, blanks="first" if action.from_end else "last")
-            table = sorted_by(self.cluster, sort, table)
-            job.brief.action = job.action = action.model_copy(update={"order": ()})
-        if formulas_of(action) and job.brief.answers.get("locale", "") is None:
-            # A formula reads text as numbers or dates, and with no locale only the whole column shows how.
-            if not names_its_columns(action):
-                raise NeedsDriver
-            treatment = Treatment.COLUMNS
-            step.note(
-                "One worker took all its rows, to see how numbers and dates are written. Set locale to avoid that."
-            )
-        return _SPREADERS[treatment](job, table)
+        if table.height and self._may_fuse(step) and _fuses(job, treatment):
+            stage = SharedStage.of_table(self.cluster, table)
+            stage.add_row_wise(job)
+            return self._stages.append(stage)
+        main = _apply(job, treatment, table)
+        self.run.monitor.rows_seen(step.report, main.height)
+        return step.finish(rows_in, main)
 
     def _appended(self, tables: list[Table]) -> SharedTable:
         return appended(self.cluster, [self.cluster.share(table) for table in tables])
@@ -151,32 +157,49 @@ class SparkChainRun(ChainRun):
 class _PassingContext(RunContext):
     """Lets a step hand on all its rows, or those of a chain that it calls, without reading them."""
 
-    def __init__(self, chain_run: SparkChainRun, step: StepRun, table: SharedTable) -> None:
+    def __init__(self, chain_run: SparkChainRun, step: StepRun) -> None:
         super().__init__(chain_run, step)
-        self.rows = table.scan()
-        self._known: list[tuple[pl.LazyFrame, Table]] = [(self.rows, table)]
+        self._known: list[tuple[pl.LazyFrame, Table]] = []
+
+    def offer(self, table: Table) -> pl.LazyFrame:
+        self._known.append((table.scan() if isinstance(table, SharedTable) else table.lazy(), table))
+        return self._known[-1][0]
 
     def call(
         self, chain: str, rows: pl.LazyFrame, parameters: Row, workbook: Path | None = None, *, rehearse: bool = False
     ) -> pl.LazyFrame:
         if workbook:
             self.permit(Touch(Place.CHAIN, chain, str(workbook)))
-        result = self._chain_run.call(
-            self._step, self.invocation_of(chain, rows, parameters, workbook), self.passed(rows)
-        )
-        self._known.append((result.scan() if isinstance(result, SharedTable) else result.lazy(), result))
-        return self._known[-1][0]
+        called = self.invocation_of(chain, rows, parameters, workbook)
+        return self.offer(self._chain_run.call(self._step, called, self.passed(rows)))
 
     def passed(self, rows: pl.LazyFrame) -> Table:
         known = next((table for frame, table in self._known if frame is rows), None)
         return known or self._run.spool.hold(rows, stream=True)
 
 
-def _bound(context: RunContext) -> Action:
-    action = bind(context).action
-    assert action is not None
-    return action
+def _fuses(job: Job, treatment: Treatment) -> bool:
+    is_row_wise = treatment is Treatment.ROWS or isinstance(job.action, LookingUp)
+    has_small_inputs = all(job.find(link).height <= sizes.BROADCAST_ROWS for link in job.links)
+    return is_row_wise and has_small_inputs and job.action.fuses_here() and not job.brief.lacks_locale
+
+
+def _apply(job: Job, treatment: Treatment, table: SharedTable) -> SharedTable:
+    action = job.action
+    if isinstance(action, Sort):
+        return sorted_by(job.cluster, action, table)
+    if isinstance(action, KeepEnd) and action.order:
+        table = sorted_by(job.cluster, Sort(columns=action.order, blanks="first" if action.from_end else "last"), table)
+        job.brief.action = job.action = action.model_copy(update={"order": ()})
+    if job.brief.lacks_locale and treatment is not Treatment.COLUMNS:
+        if not names_its_columns(action):
+            raise NeedsDriver
+        treatment = Treatment.COLUMNS
+        job.step.note(
+            "One worker took all its rows, to see how numbers and dates are written. Set locale to avoid that."
+        )
+    return _SPREADERS[treatment](job, table)
 
 
 def _is_for_workers(table: Table) -> bool:
-    return table.height > 0 and (isinstance(table, SharedTable) or table.height >= sizes.SPREAD_FROM_ROWS)
+    return table.height >= sizes.SPREAD_FROM_ROWS

@@ -144,6 +144,8 @@ def _start(address: str) -> "SparkContext":
     from pyspark import SparkConf, SparkContext
 
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
+    # Spark gives each task one core.
+    settings["spark.executorEnv.POLARS_MAX_THREADS"] = "1"
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     if address.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

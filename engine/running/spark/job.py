@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from ...actions.base import Action
-from ...model.links import ERROR_EXIT, MAIN_EXIT, Link
+from ...model.links import ERROR_EXIT, Link
 from ...model.names import fold
 from ...planning.bad_rows import SETTING
 from ...values.hidden import only_visible, visible
@@ -32,20 +32,23 @@ class Job:
         self.context = context
         self.action = action
         self.find = find
-        given = step.planned.settings
-        self.brief = Brief(
-            action,
-            visible(step.incoming),
-            frozenset(name for each in given for name in (fold(each.label), each.spec.field)),
-            frozenset(exit for exit in (ERROR_EXIT, *map(fold, action.side_exits())) if step.is_wanted(exit)),
-        )
+        wanted = (exit for exit in (ERROR_EXIT, *map(fold, action.side_exits())) if step.is_wanted(exit))
+        settings = (name for each in step.planned.settings for name in (fold(each.label), each.spec.field))
+        self.brief = Brief(action, visible(step.incoming), frozenset(settings), frozenset(wanted))
         self.links: list[Link] = []
         """The second inputs that the action asked for."""
+        self.rehearsed_schemas: list[pl.Schema] = []
+        """The columns of each flow."""
         self.rehearsal = PieceContext(self.brief, self._second_input, context)
 
     def rehearse(self) -> None:
         """Apply the action to no rows, which shows its columns and all that it will ask."""
-        self.rehearsal.work(pl.DataFrame(schema=self.step.incoming))
+        flows = self.rehearsal.work(pl.DataFrame(schema=self.step.incoming))
+        self.rehearsed_schemas = [flow.rows.schema if flow.rows is not None else pl.Schema() for flow in flows]
+
+    @property
+    def rehearsed_schema(self) -> pl.Schema:
+        return self.rehearsed_schemas[-1]
 
     def as_they_are(self, _: int, schema: pl.Schema, stored: list[Dealt]) -> SharedTable:
         return SharedTable(schema, in_turn(stored))
@@ -54,27 +57,33 @@ class Job:
         return in_order_again(self.cluster, schema, stored)
 
     def conclude(self, results: Sequence[list[Flow]], assemble: Assemble) -> SharedTable:
-        """Add up the tasks' flows as one run over all the rows would have, and give the main exit."""
+        """Count the flows, and give the main exit."""
+        self.count(results, assemble)
+        mains = [flows[-1] for flows in results]
+        assert mains[0].schema is not None
+        return assemble(len(results[0]) - 1, mains[0].schema, [flow.stored for flow in mains])
+
+    def count(self, results: Sequence[list[Flow]], assemble: Assemble) -> None:
+        """Add up the tasks' flows as one run over all the rows would have, and fill the side exits."""
         step, sides = self.step, dict[str, list[SharedTable]]()
         if len({repr([(flow.kind, flow.exit, flow.schema) for flow in flows]) for flows in results}) != 1:
             raise NeedsDriver
         watchers = iter(self.rehearsal.watchers)
+        self.rehearsal.notes[:0] = [message for flows in results for message in flows[-1].notes]
         self._pass_on_log()
-        for number, flows in enumerate(zip(*results, strict=True)):
+        for number, flows in enumerate(zip(*(flows[:-1] for flows in results), strict=True)):
             first, count = flows[0], sum(flow.count for flow in flows)
             if first.kind == "watch":
                 sample = first_distinct(_samples(flows)).drop(ORDER, strict=False)
                 step.afterwards.append(partial(next(watchers), count, sample))
             elif first.kind == "reject":
                 self._count_bad_rows(count, flows)
-            elif first.kind != "main":
+            else:
                 step.tally(first.exit, count, taken_away=first.kind == "divert")
             if first.schema is not None:
                 sides.setdefault(first.exit, []).append(assemble(number, first.schema, [f.stored for f in flows]))
         step.afterwards.append(self._pass_on_log)
-        main = sides.pop(MAIN_EXIT)[0]
         step.sides |= {exit: [appended(self.cluster, tables)] for exit, tables in sides.items()}
-        return main
 
     def _second_input(self, link: Link) -> pl.LazyFrame:
         self.links.append(link)

@@ -6,16 +6,17 @@ from functools import partial
 import polars as pl
 
 from ...values.appending import append_by_name
+from ..spool import Table
 from . import sizes
 from .cluster import Cluster
-from .pieces import ORDER, Dealt, Piece, SharedTable, Store, by_bucket, in_turn, read_all
+from .pieces import ORDER, Dealt, Piece, SharedTable, Store, by_bucket, discard, in_turn, read_all
 
 Keys = Callable[[], list[pl.Expr]]
 """Builds the expressions on the worker."""
 
 
 def bucket_count(*tables: SharedTable) -> int:
-    return max(-(-sum(table.height for table in tables) // sizes.PIECE_ROWS), 1)
+    return min(max(-(-sum(table.height for table in tables) // sizes.PIECE_ROWS), 1), sizes.MOST_BUCKETS)
 
 
 def with_order(schema: pl.Schema) -> pl.Schema:
@@ -62,6 +63,7 @@ def in_order_again(cluster: Cluster, schema: pl.Schema, dealings: Sequence[Dealt
         shares[-1] += pieces
         room -= height
     merged = cluster.map(partial(_merge, keeping(cluster.store), schema), shares)
+    discard(*shares)
     return SharedTable(pl.Schema({name: dtype for name, dtype in schema.items() if name != ORDER}), in_turn(merged))
 
 
@@ -69,9 +71,12 @@ def _merge(keep: Callable[[pl.DataFrame], Dealt], schema: pl.Schema, pieces: lis
     return keep(read_all(pieces, schema).sort(ORDER, maintain_order=True).drop(ORDER))
 
 
+def common_schema(tables: Sequence[Table]) -> pl.Schema:
+    return append_by_name([pl.LazyFrame(schema=table.schema) for table in tables]).collect_schema()
+
+
 def appended(cluster: Cluster, tables: Sequence[SharedTable]) -> SharedTable:
-    schemas = [table.schema for table in tables]
-    schema = append_by_name([pl.LazyFrame(schema=each) for each in schemas]).collect_schema()
+    schemas, schema = [table.schema for table in tables], common_schema(tables)
     misfits = [part for table in tables if table.schema != schema for part in table.parts]
     fitted = dict(zip(misfits, cluster.map(partial(_conform, cluster.store, schemas), misfits), strict=True))
     return SharedTable(schema, (fitted.get(part, part) for table in tables for part in table.parts))

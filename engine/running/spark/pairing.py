@@ -10,13 +10,15 @@ from ...actions.joins import Join
 from ...actions.lookups import LookingUp
 from ...actions.parts.keys import Key, Sides
 from ...actions.parts.second_input import note_misses
+from ...model import limits
+from ...model.problems import ChainsheetError
 from ...values.hidden import only_visible
 from . import sizes
 from .by_rows import by_rows
 from .job import Job, stored
 from .moving import bucket_count, dealing_by_order, into_buckets, keeping, with_order
 from .piece_context import Brief, Flow, watched
-from .pieces import ORDER, Dealt, Piece, SharedTable, Store, read_all, refuse_on_driver
+from .pieces import ORDER, Dealt, Piece, SharedTable, Store, discard, read_all, refuse_on_driver
 
 _LEFT_ONLY, _RIGHT_ONLY = Join.exits
 
@@ -73,9 +75,15 @@ def pairing(job: Job, table: SharedTable) -> SharedTable:
     ours = into_buckets(cluster, table, partial(pair.equal_values, left=True), count)
     theirs = into_buckets(cluster, other, partial(pair.equal_values, left=False), count)
     shares = [(ours.get(number, []), theirs.get(number, [])) for number in sorted({*ours, *theirs})]
-    return job.conclude(
-        cluster.map(partial(_pair_bucket, dealing_by_order(cluster.store), pair), shares), job.reordered
-    )
+    try:
+        results = cluster.map(partial(_pair_bucket, dealing_by_order(cluster.store), pair), shares)
+    except ChainsheetError:
+        # One bucket knows only its own repeated keys, and the message should count them all.
+        if other.height <= limits.SPARK_DRIVER_ROWS:
+            pair.apply(pl.DataFrame(schema=with_order(pair.left)), _numbered(other.parts, pair.right))
+        raise
+    discard(*ours.values(), *theirs.values())
+    return job.conclude(results, job.reordered)
 
 
 def _pair_bucket(

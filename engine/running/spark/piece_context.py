@@ -20,13 +20,15 @@ from ...planning.parameters import Value
 from ...planning.plan import PlannedStep
 from ...planning.scope import StepScope
 from ...values.faults import Fault
-from ...values.hidden import column, scratch_name
-from ..context import RunContext
+from ...values.hidden import HIDDEN, column
 from ..step_run import SAMPLE_ROWS, without_scratch
 from .cluster import NeedsDriver
+from .named_columns import formulas_of
 from .pieces import ORDER, Dealt
 
 MOST_WATCHED = 1_000
+_FLAG = f"{HIDDEN}~flag"
+"""Not a numbered scratch name, which one made in another process might equal."""
 
 Answer = TypeVar("Answer")
 
@@ -43,6 +45,12 @@ class Flow:
     sample: pl.DataFrame | None = None
     schema: pl.Schema | None = None
     stored: Dealt = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    """What the log should say of the task's own files."""
+
+
+def main_flow(rows: pl.DataFrame) -> Flow:
+    return Flow("main", MAIN_EXIT, rows.height, rows)
 
 
 @dataclass(slots=True)
@@ -56,6 +64,11 @@ class Brief:
     wanted: frozenset[str]
     answers: dict[Hashable, Any] = field(default_factory=dict)
 
+    @property
+    def lacks_locale(self) -> bool:
+        """A formula reads text as numbers or dates, and with no locale only the whole column shows how."""
+        return bool(formulas_of(self.action)) and self.answers.get("locale", "") is None
+
     def apply(self, rows: pl.DataFrame, seconds: Mapping[Link, pl.DataFrame]) -> list[Flow]:
         return PieceContext(self, lambda link: seconds[link].lazy()).work(rows)
 
@@ -65,7 +78,9 @@ class PieceContext(StepScope):
     exact = True
     limit = None
 
-    def __init__(self, brief: Brief, tables: Callable[[Link], pl.LazyFrame], real: RunContext | None = None) -> None:
+    def __init__(
+        self, brief: Brief, tables: Callable[[Link], pl.LazyFrame] | None = None, real: StepScope | None = None
+    ) -> None:
         """`real` is there on the driver, where what the action asks is added to the brief."""
         self.columns, self.incoming_row, self.tolerates_unknown = brief.columns, None, False
         self.partial = real is not None
@@ -81,10 +96,15 @@ class PieceContext(StepScope):
         raise NeedsDriver(name)
 
     def work(self, rows: pl.DataFrame) -> list[Flow]:
-        """The main flow comes last."""
-        main = without_scratch(self._brief.action.apply(rows.lazy(), cast(Context, self))).collect()
-        self.flows.append(Flow("main", MAIN_EXIT, main.height, main))
-        return self.flows
+        return self.end(self._brief.action.apply(rows.lazy(), cast(Context, self)))
+
+    def end(self, main: pl.LazyFrame) -> list[Flow]:
+        """All the flows, of which the main one comes last."""
+        return [*self.flows, main_flow(_collected(without_scratch(main)))]
+
+    @property
+    def takes_bad_rows(self) -> bool:
+        return bool(self._brief.answers["takes bad rows"])
 
     @property
     def step(self) -> str:
@@ -117,6 +137,8 @@ class PieceContext(StepScope):
         return self._ask(("column", step, name), lambda real: real.step_column(step, name))
 
     def table(self, link: Link) -> pl.LazyFrame:
+        if self._tables is None:
+            raise NeedsDriver
         return self._tables(link)
 
     def is_read(self, exit: str) -> bool:
@@ -130,19 +152,19 @@ class PieceContext(StepScope):
         flow = Flow("reject", ERROR_EXIT, bad.height)
         if wanted or bad.height:
             shown = bad if wanted else bad.head(SAMPLE_ROWS)
-            errors = bad_rows.error_rows(shown.lazy(), faults, step, separately=separately).collect()
+            errors = _collected(bad_rows.error_rows(shown.lazy(), faults, step, separately=separately))
             flow.rows, flow.sample = errors.drop(bad_rows.SETTING) if wanted else None, errors.head(SAMPLE_ROWS)
         self.flows.append(flow)
         return (held if self._brief.action.on_error == "blank" or not bad.height else held.filter(~is_bad)).lazy()
 
     def divert(self, exit: str, rows: pl.LazyFrame, where: pl.Expr, *, copy: bool = False) -> pl.LazyFrame:
         held, leaves = _flagged(rows, where)
-        side = without_scratch(held.lazy().filter(leaves)).collect() if self.is_read(exit) else None
+        side = _collected(without_scratch(held.lazy().filter(pl.col(_FLAG)))) if self.is_read(exit) else None
         self.flows.append(Flow("copy" if copy else "divert", fold(exit), int(leaves.sum()), side))
-        return held.lazy() if copy else held.lazy().filter(~leaves)
+        return held.lazy() if copy else held.lazy().filter(~pl.col(_FLAG))
 
     def emit(self, exit: str, rows: pl.LazyFrame) -> None:
-        side = without_scratch(rows).collect()
+        side = _collected(without_scratch(rows))
         self.flows.append(Flow("copy", fold(exit), side.height, side if self.is_read(exit) else None))
 
     def watch(
@@ -193,7 +215,7 @@ class PieceContext(StepScope):
             raise NeedsDriver
         return self._ask(("text", placeholder), lambda real: real._piece(placeholder, None, False))
 
-    def _ask(self, question: Hashable, answer: Callable[[RunContext], Answer]) -> Answer:
+    def _ask(self, question: Hashable, answer: Callable[[StepScope], Answer]) -> Answer:
         answers = self._brief.answers
         if question not in answers:
             if self._real is None:
@@ -214,6 +236,9 @@ def first_distinct(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _flagged(rows: pl.LazyFrame, where: pl.Expr) -> tuple[pl.DataFrame, pl.Series]:
-    flag = scratch_name()
-    held = rows.with_columns(where.fill_null(False).alias(flag)).collect()
-    return held, held[flag]
+    held = _collected(rows.with_columns(where.fill_null(False).alias(_FLAG)))
+    return held, held[_FLAG]
+
+
+def _collected(rows: pl.LazyFrame) -> pl.DataFrame:
+    return rows.collect(engine="in-memory")

@@ -1,6 +1,7 @@
 """Rows in the shared folder. Every file has a new name, so a task that is tried twice spoils nothing."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -88,6 +89,13 @@ def by_bucket(dealings: Iterable[Dealt]) -> dict[int, list[Piece]]:
 
 def in_turn(dealings: Iterable[Dealt]) -> list[Piece]:
     return [piece for dealt in dealings for piece in dealt.values()]
+
+
+def discard(*groups: Iterable[Piece]) -> None:
+    """Free the room of pieces that nothing will read again."""
+    for path in {piece.path for pieces in groups for piece in pieces}:
+        with suppress(OSError):
+            path.unlink()
 
 
 def refuse_on_driver(rows: int) -> None:

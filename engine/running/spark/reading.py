@@ -1,107 +1,105 @@
-"""Read file on the workers: parse the files as text, settle the types once for all of them, and convert each piece."""
+"""Read file on the workers.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+As in a local run, the first rows suggest the types and every task checks its own rows against them. If any does not
+fit, the files are read again, in two passes.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import polars as pl
 
 from ...actions.context import Context
 from ...actions.reading_files import ReadFile
-from ...formats.options import ReadOptions
-from ...formats.settling import Settlement, settle
+from ...formats.blocks import Block
+from ...formats.options import ReadOptions, Request
+from ...formats.reading import Reader, Run, _in_one_pass
 from ...formats.source import Source
-from ...formats.stacking import Stack
-from ...model.links import MAIN_EXIT
-from ...values.appending import match_names
-from ...values.hidden import ORIGIN_ROW, column
+from ...model.problems import ChainsheetError
 from ...values.inference import Clues
-from ..step_run import without_scratch
-from .job import Job, stored
-from .moving import keeping
-from .parsing import Parsed, Parser, parse_all
+from . import sizes
+from .cluster import NeedsDriver
+from .file_shares import FileShare, file_shares
+from .job import Job
+from .parsing import read_in_two_passes
 from .piece_context import Brief, Flow, PieceContext
-from .pieces import Dealt, Piece, SharedTable
+from .pieces import SharedTable
+from .stage import SharedStage
 
 
-@dataclass(frozen=True, slots=True)
-class _Lanes:
-    """A parsed piece, and how it fits into the whole."""
-
-    piece: Piece
-    names: dict[str, str]
-    rows_before: int
-
-    def scan(self) -> pl.LazyFrame:
-        rows = pl.scan_ipc(self.piece.path, glob=False).rename(self.names, strict=False)
-        return rows.with_columns(column(ORIGIN_ROW) + self.rows_before) if self.rows_before else rows
-
-
-@dataclass(slots=True)
-class _Found:
-    sources: list[Source] = field(default_factory=list)
+class _Found(Exception):
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.sources = sources
 
 
 class _Finding(ReadFile):
-    """Finds and logs the files as Read file does, and leaves them unread."""
-
-    found: _Found
+    """Finds and logs the files as Read file does, and stops short of reading them."""
 
     def read_sources(self, sources: Sequence[Source], context: Context, declared: object = None) -> pl.LazyFrame:
-        self.found.sources += sources
-        return pl.LazyFrame()
+        raise _Found(sources)
 
 
-def reading(job: Job) -> SharedTable:
-    action, context, cluster = job.action, job.context, job.cluster
+@dataclass(frozen=True, slots=True)
+class _Guess:
+    """Every task draws the same types from the same first rows."""
+
+    brief: Brief
+    options: ReadOptions
+    clues: Clues
+    first_rows: Block
+    notes_on_types: int = 0
+
+    def read(self, share: FileShare) -> list[Flow]:
+        context = PieceContext(self.brief)
+        flows = self.flows(share.readers(self.options), context)
+        flows[-1].notes = context.notes[self.notes_on_types :]
+        return flows
+
+    def flows(self, readers: list[tuple[str, Reader]], context: PieceContext) -> list[Flow]:
+        led = [(name, partial(self._after_first_rows, reader)) for name, reader in readers]
+        rows = _in_one_pass(led, self.options, cast(Run, context), self.clues)
+        if rows is None:
+            raise ChainsheetError("the first rows do not settle the types.")
+        return context.end(rows)
+
+    def _after_first_rows(self, reader: Reader, request: Request) -> Iterator[Block]:
+        return reader(request) if request.head is None else iter([self.first_rows])
+
+
+def reading(job: Job, *, may_guess: bool) -> SharedTable | SharedStage:
+    action, context = job.action, job.context
     assert isinstance(action, ReadFile)
-    finding = _Finding.model_construct(**dict(action), found=_Found())
-    finding.read(context)
+    sources = _sources(action, context)
+    if sum(source.size for source in sources) < sizes.SPREAD_FROM_BYTES:
+        raise NeedsDriver
     options = action.read_options(context, action.declared)
-    parsed = parse_all(cluster, Parser(cluster.store, options, context.takes_bad_rows), finding.found.sources)
-    stack = Stack(options)
-    lanes = [each for part in parsed for each in _stacked(stack, part)]
     clues = Clues(options.locale or context.locale, points=not options.locale)
-    for message in (message for part in parsed for message in part.notes):
-        context.note(message)
-    ((settlement, schema, notes),) = cluster.map(partial(_settle, stack, options, clues), [lanes])
-    for message in notes:
-        context.note(message)
-    job.brief.answers["step"] = context.step
-    task = partial(_convert, keeping(cluster.store), job.brief, settlement, schema)
-    return job.conclude(cluster.map(task, [each for each in lanes if each.piece.height] or lanes[:1]), job.as_they_are)
+    shares = file_shares(job.cluster, sources, options)
+    job.brief.answers |= {"step": context.step, "takes bad rows": context.takes_bad_rows}
+    stage = _guessing(job, options, clues, [each for own in shares for each in own]) if may_guess else None
+    return stage or read_in_two_passes(job, options, clues, shares)
 
 
-def _stacked(stack: Stack, part: Parsed) -> list[_Lanes]:
-    """Add one task's columns to those of the whole input, matching their names as for files read in turn."""
-    own, names = part.stack, {}
-    stack.origins |= own.origins
-    stack.flawed |= own.flawed
-    for name, sorts in zip(match_names([list(stack.columns), list(own.columns)])[1], own.columns.values(), strict=True):
-        known = stack.columns.setdefault(name, {})
-        names |= {lane: known.setdefault(sort, f"{sort}:{name}") for sort, lane in sorts.items()}
-    changed = {old: new for old, new in names.items() if old != new}
-    return [_Lanes(piece, changed, part.rows_before) for piece in part.pieces]
+def _sources(action: ReadFile, context: Context) -> Sequence[Source]:
+    try:
+        _Finding.model_construct(**vars(action)).read(context)
+    except _Found as found:
+        return found.sources
+    raise NeedsDriver
 
 
-def _settle(
-    stack: Stack, options: ReadOptions, clues: Clues, lanes: list[_Lanes]
-) -> tuple[bytes, pl.Schema, list[str]]:
-    """The settlement is pickled here, since the driver has no use for what is in it."""
-    import cloudpickle
-
-    rows, notes = pl.concat([each.scan() for each in lanes], how="diagonal_relaxed"), list[str]()
-    return cloudpickle.dumps(settle(rows, stack, options, clues, notes.append)), rows.collect_schema(), notes
-
-
-def _convert(
-    keep: Callable[[pl.DataFrame], Dealt], brief: Brief, pickled: bytes, schema: pl.Schema, lanes: _Lanes
-) -> list[Flow]:
-    import cloudpickle
-
-    settlement: Settlement = cloudpickle.loads(pickled)
-    context = PieceContext(brief, lambda link: pl.LazyFrame())
-    rows = pl.concat([pl.LazyFrame(schema=schema), lanes.scan()], how="diagonal_relaxed")
-    rows = rows.with_columns(**settlement.values).select(map(column, settlement.values))
-    main = without_scratch(settlement.finish(rows, context.reject)).collect()
-    return stored([*context.flows, Flow("main", MAIN_EXIT, main.height, main)], keep)
+def _guessing(job: Job, options: ReadOptions, clues: Clues, shares: list[FileShare]) -> SharedStage | None:
+    if not all(share.is_quick for share in shares):
+        return None
+    name, reader = replace(shares[0], part=None).readers(options)[0]
+    try:
+        guess = _Guess(job.brief, options, clues, next(reader(Request(head=0))))
+        columns = guess.flows([(name, lambda request: iter(()))], job.rehearsal)[-1].rows
+    except ChainsheetError:
+        job.rehearsal.notes.clear()
+        return None
+    assert columns is not None
+    guess = replace(guess, notes_on_types=len(job.rehearsal.notes))
+    return SharedStage.of_source(job, guess.read, shares, columns.schema)

@@ -3,8 +3,11 @@
 PIECE_ROWS = 500_000
 """What one task aims to hold."""
 SPREAD_FROM_ROWS = 100_000
-"""Rows that are on the driver stay there while there are fewer than this."""
+SPREAD_FROM_BYTES = 1024**2
+"""Smaller tables and inputs are worked on by the driver, which is quicker than asking a worker."""
 BROADCAST_ROWS = 1_000_000
 """A second input up to this size is given whole to every task."""
-READ_BYTES = 64 * 1024**2
+READ_BYTES = 32 * 1024**2
 """How much of the input one task reads."""
+MOST_BUCKETS = 500
+"""The driver keeps a note of each bucket of each piece, so beyond this it is the buckets that grow."""

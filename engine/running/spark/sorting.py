@@ -10,11 +10,11 @@ import polars as pl
 
 from ...actions.ordering import Sort
 from ...values.hidden import HIDDEN
-from .by_columns import columns_named
 from .cluster import Cluster
 from .moving import bucket_count, keeping
+from .named_columns import columns_named
 from .piece_context import Brief
-from .pieces import ORDER, Dealt, Piece, SharedTable, Store, by_bucket, in_turn, read_all
+from .pieces import ORDER, Dealt, Piece, SharedTable, Store, by_bucket, discard, in_turn, read_all
 
 _SAMPLED_ROWS = 64
 _CUT = f"{HIDDEN}cut"
@@ -29,7 +29,10 @@ def sorted_by(cluster: Cluster, sort: Sort, table: SharedTable) -> SharedTable:
         dealings = cluster.map(partial(_deal_by_range, cluster.store, sort, cuts), table.placed)
         ranges = list(by_bucket(dealings).values())
     task = partial(_sort_range, keeping(cluster.store), sort, table.schema)
-    return SharedTable(table.schema, in_turn(cluster.map(task, ranges)))
+    result = SharedTable(table.schema, in_turn(cluster.map(task, ranges)))
+    if count > 1:
+        discard(*ranges)
+    return result
 
 
 def _sorted(sort: Sort, rows: pl.DataFrame) -> pl.DataFrame:

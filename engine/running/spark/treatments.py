@@ -1,6 +1,7 @@
 """Which way each action is spread over a cluster. This needs neither Spark nor rows, so validation asks it too."""
 
 from enum import Enum, auto
+from pathlib import Path
 
 from ...actions.appending import Append
 from ...actions.base import Action, Effect, Reach, Source
@@ -21,6 +22,7 @@ from ...actions.reading_files import ReadFile
 from ...actions.rules import Check, Validate
 from ...actions.windows import Window
 from ...actions.writing_files import WriteFile
+from ...formats.writing import FORMATS
 
 
 class Treatment(Enum):
@@ -54,8 +56,7 @@ def treatment_of(action: Action, context: Context) -> Treatment:
         case ReadFile():
             return Treatment.READ
         case WriteFile():
-            is_workbook = action.sheet or action.path.text.strip('" ').lower().endswith((".xlsx", ".xlsm"))
-            return Treatment.DRIVER if is_workbook else Treatment.WRITE
+            return Treatment.DRIVER if _may_be_workbook(context.path(action.path)) else Treatment.WRITE
         case Call():
             return Treatment.DRIVER if action.fields_used(context) else Treatment.PASS
         case Log() | Fail() | Finish() if action.effect is Effect.PURE:
@@ -80,6 +81,10 @@ def treatment_of(action: Action, context: Context) -> Treatment:
     if reach is not Reach.TABLE:
         return Treatment.ROWS if reach is Reach.ROW else Treatment.KEYS
     return Treatment.COLUMNS if names_its_columns(action) else Treatment.DRIVER
+
+
+def _may_be_workbook(path: Path) -> bool:
+    return path.name.endswith("}") or FORMATS.get(path.suffix.lower()) == "xlsx"
 
 
 def names_its_columns(action: Action) -> bool:

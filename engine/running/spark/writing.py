@@ -3,69 +3,99 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
+from ...actions.context import Context, Row
 from ...actions.writing_files import WriteFile
-from ...formats.writing import WriteOptions, format_of, write_rows
-from ...model.names import plural
+from ...model.template import Template
+from ...model.touch import Touch
 from ...values.hidden import column
 from ...values.publishing import Publication, explaining_write_faults
-from .cluster import NeedsDriver
+from ..context import RunContext
+from ..surroundings import Surroundings
 from .job import Job
+from .piece_context import Brief, PieceContext
 from .pieces import Piece, SharedTable, Store, by_bucket, refuse_on_driver, scan
 
 _FILE = "\ue001file"
 
 
-@dataclass(frozen=True, slots=True)
-class _Writer:
-    store: Store
-    schema: pl.Schema
-    options: WriteOptions
+class _Unwritten(RunContext):
+    """Lets Write file check and count its files without making them."""
 
-    def write(self, share: tuple[str, list[Piece]]) -> Path:
-        name, pieces = share
-        path = self.store.new_path() / name
-        parts = [piece.read().lazy() for piece in pieces if piece.span]
-        write_rows(pl.concat(parts) if parts else scan(pieces, self.schema), path, self.options)
-        return path
+    target: Path | None = None
+
+    @property
+    def publishes(self) -> bool:
+        return False
+
+    def path(self, template: Template, row: Row | None = None, *, pattern: bool = False) -> Path:
+        return self.target or super().path(template, row)
+
+    def note(self, message: str) -> None:
+        if not super().publishes:
+            super().note(message)
 
 
-def writing(job: Job, table: SharedTable) -> None:
-    action, context, cluster = job.action, job.context, job.cluster
+class _Staging(PieceContext):
+    """Lets Write file make one file, under a new name in the shared folder."""
+
+    publishes = True
+    target: Path
+
+    def path(self, template: Template, row: Row | None = None, *, pattern: bool = False) -> Path:
+        return self.target
+
+    def fields_in(self, template: Template) -> list[str]:
+        return []
+
+    def permit(self, touch: Touch) -> None:
+        """The driver has, and it will keep the log."""
+
+    def set_fact(self, name: str, value: object) -> None: ...
+
+    def was_published(self, what: str) -> None: ...
+
+
+def writing(job: Job, table: SharedTable, surroundings: Surroundings) -> None:
+    action, cluster, context = job.action, job.cluster, _Unwritten(surroundings, job.step)
     assert isinstance(action, WriteFile)
-    fields = context.fields_in(action.path)
-    with context.blaming("path"):
-        keys = _distinct(job, table, fields) if fields else pl.DataFrame()
-        targets: dict[str, tuple[int, Path]] = {}
-        paths = [context.path(action.path, row) for row in (keys.iter_rows(named=True) if fields else [None])]
-        numbers = [targets.setdefault(str(path).casefold(), (len(targets), path))[0] for path in paths]
-        files = [path for _, path in targets.values()]
-        for path in files:
-            action._check(path, context)
-            if format_of(path) == "xlsx":
-                raise NeedsDriver
-        for path in files if context.publishes else ():
-            context.permit(action._touch(path, ""))
-    context.set_fact("files", len(files))
-    context.set_fact("path", str(files[0]) if len(files) == 1 else None)
-    if not context.publishes:
-        context.note(f"a run would write {files[0] if len(files) == 1 else plural(len(files), 'file')}.")
+    context.tolerates_unknown = False
+    fields = list(dict.fromkeys(context.fields_in(action.path)))
+    keys = _distinct(job, table, fields) if fields else pl.DataFrame()
+    action.apply(keys.lazy(), context)
+    targets: dict[str, tuple[int, Path]] = {}
+    paths = [context.path(action.path, row) for row in (keys.iter_rows(named=True) if fields else [None])]
+    numbers = [targets.setdefault(str(path).casefold(), (len(targets), path))[0] for path in paths]
+    files = [path for _, path in targets.values()]
+    if not job.context.publishes:
         return
+    with context.blaming("path"):
+        for path in files:
+            context.target = path
+            for touch in action.touches(context):
+                context.permit(touch)
     rows = {0: table.parts}
     if len(files) > 1:
         numbered = keys.with_columns(pl.Series(_FILE, numbers))
         rows = by_bucket(cluster.map(partial(_deal_by_file, cluster.store, numbered), table.parts))
-    for_excel = action.for_ == "excel"
-    locale = action.locale or (context.locale if for_excel else None)
-    options = WriteOptions(action.separator, locale, action.encoding, for_excel, action.header)
-    writer = _Writer(cluster.store, table.schema, options)
-    made = cluster.map(writer.write, [(path.name, rows[number]) for number, path in enumerate(files)])
+    job.brief.answers["locale"] = context.locale
+    task = partial(_write, cluster.store, job.brief, table.schema)
+    made = cluster.map(task, [(path.name, rows[number]) for number, path in enumerate(files)])
     _publish(job, dict(zip(files, made, strict=True)))
+
+
+def _write(store: Store, brief: Brief, schema: pl.Schema, share: tuple[str, list[Piece]]) -> Path:
+    name, pieces = share
+    context = _Staging(brief)
+    context.target = store.new_path() / name
+    dealt = [pl.defer(piece.read, schema=schema) for piece in pieces if piece.span]
+    brief.action.apply(pl.concat(dealt) if dealt else scan(pieces, schema), cast(Context, context))
+    return context.target
 
 
 def _distinct(job: Job, table: SharedTable, fields: Sequence[str]) -> pl.DataFrame:
