@@ -16,6 +16,7 @@ from ...engine.model.problems import ChainsheetError
 from .changing import make_change
 from .faults import ExcelGone
 from .native import native
+from .pivots import refresh_pivots
 from .reading import read_grid
 from .rehearsal import rehearse
 from .snapshot import copy_sheet, copy_workbook
@@ -90,11 +91,18 @@ class LiveBook:
 
     def apply(self, changes: Sequence[Change]) -> Saved:
         def apply(workbook: Workbook) -> list[str]:
-            with workbook.held_still():
-                rehearse(workbook, changes)
-                if any(change.sheet not in PRODUCT_SHEETS for change in changes):
-                    self._copies = {}
-                _make_all(workbook, changes)
+            users = [change for change in changes if change.sheet not in PRODUCT_SHEETS]
+            try:
+                with workbook.held_still():
+                    rehearse(workbook, changes)
+                    if users:
+                        self._copies = {}
+                    _make_all(workbook, changes)
+            finally:
+                workbook.settle()
+            if filled := [change.sheet for change in users if isinstance(change, WriteTable)]:
+                with workbook.or_else_note("Excel was busy, so refresh any PivotTables yourself."):
+                    refresh_pivots(workbook, filled)
             return workbook.notes
 
         notes = self.with_workbook(apply, _patience_for(changes)) if changes else []
@@ -132,12 +140,26 @@ def _make_all(workbook: Workbook, changes: Sequence[Change]) -> None:
         try:
             make_change(workbook, change)
         except Exception as error:
+            outcome = (
+                "Your own cells were put back as they were."
+                if _take_back(workbook)
+                else "Some changes could not be taken back. Check the sheets, or close the workbook without saving."
+            )
             if (explained := native.explain(error)) is None:
                 raise
-            raise ChainsheetError(
-                f"{explained} That was while changing '{change.sheet}', and the changes before it stay. "
-                "Check the sheet, or close the workbook without saving."
-            ) from error
+            raise ChainsheetError(f"{explained} That was while changing '{change.sheet}'. {outcome}") from error
+
+
+def _take_back(workbook: Workbook) -> bool:
+    """Each step counts on the one before it, so the first that fails is the last."""
+    try:
+        for step in workbook.way_back[::-1]:
+            step()
+    except Exception as error:
+        if not isinstance(error, ChainsheetError) and native.explain(error) is None:
+            raise
+        return False
+    return True
 
 
 def _patience_for(changes: Sequence[Change]) -> float | None:

@@ -1,11 +1,15 @@
 """Makes each kind of change in an open workbook."""
 
+from functools import partial
 from typing import Any, assert_never
 
 from ...engine.model import changes as c
-from ...engine.model.cells import quote_sheet
+from ...engine.model.cells import Area, quote_sheet
+from ...engine.model.limits import EXCEL_COLUMNS
 from ...engine.model.names import find
 from . import looks
+from .filters import lift_filters
+from .keeping import keep_cells, keep_filled
 from .native import native
 from .workbook import Workbook
 from .writing import set_cells
@@ -14,12 +18,15 @@ _USUAL_WIDTH = 8.43
 
 
 def make_change(workbook: Workbook, change: c.Change) -> None:
+    """Sheets, rows, tables and what cells hold leave a way back with the workbook. Looks do not."""
     match change:
         case c.AddSheet():
             _add_sheet(workbook, change)
         case c.ClearSheet():
             _clear_sheet(workbook.sheet(change.sheet))
         case c.SetCells():
+            if change.cells:
+                workbook.way_back.append(keep_cells(workbook, change.sheet, change.cells))
             set_cells(workbook, change)
         case c.InsertRows() | c.DeleteRows() | c.MoveRows():
             _change_rows(workbook, change)
@@ -59,6 +66,7 @@ def _add_sheet(workbook: Workbook, change: c.AddSheet) -> None:
     with workbook.keeping_place():
         native.add_last_sheet(workbook.book, change.sheet)
         sheet = workbook.sheets[change.sheet] = workbook.book.sheets[change.sheet]
+        workbook.way_back.append(sheet.delete)
         if not change.gridlines:
             sheet.show_gridlines = False
     if change.tab_colour:
@@ -85,16 +93,31 @@ def _change_rows(workbook: Workbook, change: c.InsertRows | c.DeleteRows | c.Mov
     def rows(first: int) -> Any:
         return sheet.range(f"{first}:{first + count - 1}")
 
+    def insert(before: int) -> None:
+        # With something copied, Excel would insert that.
+        workbook.app.cut_copy_mode = False
+        rows(before).insert("down")
+
+    def delete(first: int) -> None:
+        rows(first).delete("up")
+
+    def move(first: int, to: int) -> None:
+        rows(first).move(rows(to))
+
     if not count or (isinstance(change, c.MoveRows) and change.first <= change.before <= change.first + count):
         return
-    workbook.show_all_rows(change.sheet)
+    lift_filters(workbook, change.sheet)
+    way_back = workbook.way_back
     if isinstance(change, c.DeleteRows):
-        rows(change.first).delete("up")
+        write_back = keep_filled(workbook, change.sheet, Area(change.first, 1, change.first + count - 1, EXCEL_COLUMNS))
+        delete(change.first)
+        way_back += [write_back, partial(insert, change.first)]
         return
-    # With something copied, Excel would insert that.
-    workbook.app.cut_copy_mode = False
-    rows(change.before).insert("down")
+    insert(change.before)
+    way_back.append(partial(delete, change.before))
     if isinstance(change, c.MoveRows):
         first = change.first + count * (change.before < change.first)
-        rows(first).move(rows(change.before))
-        rows(first).delete("up")
+        move(first, change.before)
+        way_back.append(partial(move, change.before, first))
+        delete(first)
+        way_back.append(partial(insert, first))

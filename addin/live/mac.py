@@ -242,6 +242,11 @@ def show_all_rows(sheet: Any) -> None:
         sheet.api.show_all_data()
 
 
+def pivot_source(pivot: Any) -> str:
+    found = pivot.api.source_data.get()
+    return found if isinstance(found, str) else ""
+
+
 def select(sheet: Any, addresses: Sequence[str]) -> None:
     sheet.api.cells[",".join(addresses)].select()
 

@@ -35,11 +35,15 @@ def read_contents(workbook: Workbook, sheet: str, area: Area | None) -> dict[Pos
         rows = zip(native.read_values(cells), native.read_formulas(cells), strict=True)
         for row, (values, typed) in enumerate(rows, block.top):
             for column, (value, text) in enumerate(zip(values, typed, strict=True), block.left):
-                # Text such as `=1+1` is its own "formula".
-                formula = text if isinstance(text, str) and text.startswith("=") and text != value else None
+                formula = formula_of(value, text)
                 if formula or value not in (None, ""):
                     held[row, column] = (value, formula)
     return held
+
+
+def formula_of(value: Any, typed: Any) -> str | None:
+    """Text such as `=1+1` is its own "formula"."""
+    return typed if isinstance(typed, str) and typed.startswith("=") and typed != value else None
 
 
 def read_formats(workbook: Workbook, sheet: str, positions: list[Position]) -> dict[Position, str]:

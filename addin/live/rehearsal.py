@@ -1,4 +1,4 @@
-"""Excel cannot take changes back, so a whole batch is checked before the first of them is made."""
+"""Taking changes back in Excel is a last resort, so a whole batch is checked before the first of them is made."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,6 +1,8 @@
 """Fills an Excel table in place. The calls into Excel grow with its columns, and by one a block with its rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -12,6 +14,8 @@ from ...engine.xlsx.rules import table_name
 from ...engine.xlsx.serials import epoch, first_day
 from ...engine.xlsx.table_layout import Layout, OldTable, lay_out, table_at
 from ...engine.xlsx.table_values import SheetColumn, sheet_columns
+from .filters import lift_filters
+from .keeping import keep_blocks
 from .looks import freeze_rows
 from .native import native
 from .reading import read_contents
@@ -36,13 +40,37 @@ def write_table(workbook: Workbook, change: WriteTable) -> None:
     for room in layout.room:
         check_empty(workbook, sheet, room, layout.area)
     filling = _Filling(workbook, sheet, layout, columns)
-    workbook.show_all_rows(sheet)
+    lift_filters(workbook, sheet)
+    workbook.way_back.append(_way_back(workbook, anchor, old, layout))
     if old:
         filling.reshape(old)
     else:
         filling.create()
     filling.fill(count)
     workbook.notes += layout.notes
+
+
+def _way_back(workbook: Workbook, anchor: CellRef, old: OldTable | None, layout: Layout) -> Callable[[], None]:
+    """It works from whatever state the filling got to."""
+    sheet = anchor.sheet
+    write_back = None
+    if old and layout.first_row <= old.body.bottom:
+        formulas = any(column.has_formula for column in old.columns)
+        write_back = keep_blocks(workbook, sheet, old.body, formulas=formulas)
+
+    def put_back() -> None:
+        place = table_at(workbook.tables(sheet), anchor)
+        if place and old:
+            now, headers = survey(workbook, place), [column.header for column in old.columns]
+            _Filling(workbook, sheet, lay_out(anchor, headers, old.body.height, now, False), []).reshape(now)
+        elif place:
+            native.delete_table(workbook.sheet(sheet).tables[place.name])
+        for room in layout.room:
+            workbook.cells(sheet, room).clear_contents()
+        if write_back:
+            write_back()
+
+    return put_back
 
 
 class _Filling:
@@ -160,6 +188,7 @@ class _Filling:
         mangles = code == TEXT_FORMAT and column.values.dtype == pl.Boolean
         if mangles or not column.accepts(code or "General"):
             native.set_number_format(cells, column.number_format)
+            self.workbook.way_back.append(partial(native.set_number_format, cells, code or "General"))
         if is_new:
             cells.column_width = max(column.width(), cells.column_width)
 

@@ -296,6 +296,11 @@ def show_all_rows(sheet: Any) -> None:
             one.ShowAllData()
 
 
+def pivot_source(pivot: Any) -> str:
+    """A table's name or a range's address. Blank if its rows come from outside the workbook."""
+    return str(pivot.api.SourceData) if pivot.api.PivotCache().SourceType == 1 else ""
+
+
 def select(sheet: Any, addresses: Sequence[str]) -> None:
     cells = sheet.api.Range(addresses[0])
     for address in addresses[1:]:

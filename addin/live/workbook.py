@@ -1,6 +1,6 @@
 """An open workbook's xlwings objects, for the length of one call on the Excel thread."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
@@ -32,6 +32,10 @@ class Workbook:
         self.app = app
         self.book = book
         self.notes: list[str] = []
+        self.way_back: list[Callable[[], None]] = []
+        """What takes back the changes made so far, when called from the last to the first."""
+        self.afterwards: list[Callable[[], None]] = []
+        """What is left to do once Excel calculates again."""
         self._found: dict[str, tuple[str, Any]] = {}
 
     @cached_property
@@ -87,11 +91,21 @@ class Workbook:
         if self.app.calculation == "manual":
             self.app.calculate()
 
-    def show_all_rows(self, sheet: str) -> None:
-        """Excel skips filtered rows when it fills, moves or deletes a block, and misplaces the rest."""
-        if native.is_filtered(self.sheet(sheet)):
-            native.show_all_rows(self.sheet(sheet))
-            self.notes.append(f"The filter on '{self.sheet_name(sheet)}' was cleared, so that every row was reached.")
+    def settle(self) -> None:
+        """The steps refer to this object, and so would keep Excel's objects alive beyond its thread."""
+        afterwards, self.afterwards, self.way_back = self.afterwards, [], []
+        for step in afterwards:
+            step()
+
+    @contextmanager
+    def or_else_note(self, note: str) -> Iterator[None]:
+        """For what follows a batch, which stands even if Excel refuses this."""
+        try:
+            yield
+        except Exception as error:
+            if native.explain(error) is None:
+                raise
+            self.notes.append(note)
 
     @contextmanager
     def held_still(self) -> Iterator[None]:

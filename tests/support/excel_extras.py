@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 from pyopenvba._a1 import Area as Block
 from pyopenvba.apps.excel import _clipboard, _io
+from pyopenvba.apps.excel._autofilter import AutoFilter
 from pyopenvba.apps.excel._model import Application, Range, Workbook, Worksheet
 from pyopenvba.apps.excel._shapes import Shapes
 from pyopenvba.apps.excel._tables import ListObject
@@ -108,6 +109,23 @@ def kept(target, name, first):
     return vars(target).setdefault(f"extra_{name}", first)
 
 
+class Pivot(Bag):
+    def __init__(self, sheet, name, source):
+        super().__init__(Name=name, SourceData=source)
+        self.application, self.refreshes = sheet.book.application, []
+        kept(sheet, "pivots", []).append(self)
+
+    @method
+    def PivotCache(self):
+        return Bag(SourceType=1)
+
+    @method
+    def RefreshTable(self):
+        if self.properties["Name"] == "Locked":
+            raise error(1004)
+        self.refreshes.append("asking" if self.application.vba_get("DisplayAlerts") else "silently")
+
+
 def highlights(sheet):
     return kept(sheet, "highlights", [])
 
@@ -194,6 +212,15 @@ def _add_validation(own, validation, *given):
         return own(validation, *given)
 
 
+def _table_filter(table):
+    """pyopenvba has only a sheet's filter, which stands in for that of the table that it starts on."""
+    cells = table.vba_get("Range")
+    found, area = cells.sheet.auto_filter, cells.first
+    if found and (found.area.top, found.area.left) == (area.top, area.left):
+        return AutoFilter(cells.sheet)
+    return Bag(FilterMode=False, Filters=Items([Bag(On=False)] * (area.right - area.left + 1)))
+
+
 def _cut(own, cells, destination):
     """pyopenvba moves no row that has a height or a format of its own, and no cell of a table."""
     sheet = cells.sheet
@@ -220,7 +247,7 @@ _method(
     lambda app, prompt, *rest: app.user.reply(prompt, False),
     *("Prompt", "Title", "Default", "Type"),
 )
-_property(ListObject, "AutoFilter", lambda table: Bag(FilterMode=False))
+_property(ListObject, "AutoFilter", _table_filter)
 _property(Workbook, "Date1904", lambda book: kept(book, "date1904", False))
 _method(Workbook, "SaveCopyAs", save_copy, "Filename")
 _property(Worksheet, "Tab", lambda sheet: kept(sheet, "tab", Bag(Color=False)))

@@ -2,6 +2,7 @@ import atexit
 import subprocess
 import sys
 from datetime import date, datetime
+from itertools import count
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -96,10 +97,10 @@ except Exception as error:
 def test_rows_cost_one_call_a_block(excel, book, monkeypatch):
     monkeypatch.setattr(writing, "BLOCK_CELLS", 100)
     calls = []
-    for count in (50, 200):
+    for rows in (50, 200):
         book.apply([c.ClearSheet("S")])
         before = excel.calls
-        book.apply([c.WriteTable("S", sales(count))])
+        book.apply([c.WriteTable("S", sales(rows))])
         calls.append(excel.log[before:])
     assert calls[1].count("Range.Value2=") - calls[0].count("Range.Value2=") == 3
     assert values(book, "S") == sales_rows(200)
@@ -151,9 +152,9 @@ def test_manual_calculation_gives_no_stale_result(excel, book):
 def test_a_totals_row_moves_with_its_table(excel, book):
     book.apply([c.WriteTable("S", sales(2))])
     excel.do('Sheets("S").ListObjects(1).ShowTotals = True\nRange("A9").Value = "below"')
-    for count, total in ((4, 10), (1, 1)):
-        book.apply([c.WriteTable("S", sales(count))])
-        assert values(book, "S")[: count + 2] == [*sales_rows(count), ["Total", total]]
+    for rows, total in ((4, 10), (1, 1)):
+        book.apply([c.WriteTable("S", sales(rows))])
+        assert values(book, "S")[: rows + 2] == [*sales_rows(rows), ["Total", total]]
         assert book.read_grid("S").cell(9, 1).value == "below"
 
 
@@ -212,6 +213,85 @@ def test_a_filter_is_cleared_before_rows_are_deleted_and_the_user_is_told(excel,
     excel.do('Range("A1:A5").AutoFilter 1, "a"')
     assert "filter on 'S' was cleared" in book.apply([c.DeleteRows("S", 2, 2)]).note
     assert values(book, "S") == [["h"], ["a"], ["b"]]
+
+
+def shown_rows(excel, last):
+    return [row for row in range(2, last + 1) if not excel.get(f"Rows({row}).Hidden")]
+
+
+@pytest.mark.parametrize(
+    ("criteria", "shown", "note"),
+    [('2, ">1"', [3, 4, 5], ""), ('1, "item 2"', [3], ""), ('1, "=*2"', [2, 3, 4, 5], "was cleared")],
+)
+def test_a_tables_filter_is_set_again_on_its_new_rows_or_the_user_is_told(excel, book, criteria, shown, note):
+    book.apply([c.WriteTable("S", sales(4).reverse())])
+    excel.do(f'Range("A1:B5").AutoFilter {criteria}')
+    told = book.apply([c.WriteTable("S", sales(4))]).note
+    assert (values(book, "S"), shown_rows(excel, 5)) == (sales_rows(4), shown)
+    assert note in told and bool(told) == bool(note)
+
+
+def test_the_pivots_that_a_table_feeds_are_refreshed_and_may_ask_before_overwriting(excel, book):
+    book.apply([c.WriteTable("Bob's list", sales(2))])
+    (table,) = book.named_areas()
+    sources = {"Named": table.name, "Ranged": "'Bob''s list'!R1C1:R3C2", "Other": "S!R1C1:R3C2", "Locked": table.name}
+    pivots = [extras.Pivot(sheet_of(excel, book), *each) for each in sources.items()]
+    saved = book.apply([c.WriteTable("Bob's list", sales(3))])
+    assert [pivot.refreshes for pivot in pivots] == [["asking"], ["asking"], [], []]
+    assert saved.note == "The PivotTable Locked could not be refreshed. Refresh it yourself."
+
+
+def everything(book):
+    return book.named_areas(), [book.read_grid(sheet) for sheet in book.sheet_names()]
+
+
+@pytest.mark.parametrize(
+    "batch",
+    [
+        [c.WriteTable("S", sales(5).with_columns(Item=pl.lit(date(2025, 1, 2))))],
+        [c.WriteTable("S", sales(1).select("Qty", New=pl.lit("n")))],
+        [c.WriteTable("S", sales(2), append=True), c.WriteTable("S", sales(1), 1, 8), c.WriteTable("New", sales(1))],
+        [c.SetCells("Steps", {(1, 1): 5, (9, 2): "x"}), c.MoveRows("Steps", 3, 1, 1), c.DeleteRows("Steps", 3, 1)],
+    ],
+    ids=["grow", "columns", "several", "rows"],
+)
+def test_a_batch_is_taken_back_wherever_excel_stops_it(excel, book, batch):
+    old = pl.DataFrame({"Item": ["007", "=1+1", None], "Qty": [1.0, float("nan"), 3.0], "Double": None})
+    formulas = {(row, 3): Cell(None, f"=B{row}*2") for row in (2, 3, 4)}
+    steps = {(1, 1): "007", (2, 1): date(2025, 3, 1), (3, 1): Cell(None, "=A1")}
+    book.apply([c.WriteTable("S", old), c.SetCells("S", formulas), c.AddSheet("Steps"), c.SetCells("Steps", steps)])
+    before = everything(book)
+    writes = ("Range.Value2=", "Range.Insert", "Range.Cut", "Range.Delete", "ListObject.Resize", "ListObjects.Add")
+    left = 0
+
+    def fail_once(call):
+        nonlocal left
+        left -= call in writes
+        if call in writes and left == 0:
+            raise refusal("Out of memory.")
+
+    excel.before_call = fail_once
+    for place in count(1):
+        left = place
+        try:
+            book.apply(batch)
+            break
+        except ChainsheetError as error:
+            assert "put back as they were" in str(error)
+        assert everything(book) == before, place
+    assert place > 2 and everything(book) != before
+
+
+def test_a_batch_that_cannot_be_taken_back_says_so(excel, book):
+    book.apply([c.WriteTable("S", sales(2))])
+
+    def fail(call):
+        if call == "Range.Value2=":
+            raise refusal("Out of memory.")
+
+    excel.before_call = fail
+    with pytest.raises(ChainsheetError, match="could not be taken back"):
+        book.apply([c.WriteTable("S", sales(3))])
 
 
 def test_the_user_stays_where_they_were(excel, book, tmp_path):
