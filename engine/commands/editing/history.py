@@ -17,7 +17,9 @@ from ...model.changes import Change, DeleteRows, InsertRows, MoveRows, Position
 from ...model.home import cache_folder
 from ...model.names import find
 from ...model.problems import Refused
+from ...sheets.comforts import new_rows_look
 from ...sheets.dropdowns import renewed_dropdowns
+from ...sheets.reading import read_chain
 from .edit import Edited
 from .overlay import RowChange, grid_after, opposite
 from .snapshot import (
@@ -100,11 +102,15 @@ def _step_back(book: Book, verb: str, other: str, done: str) -> Edited:
 
 
 def _going_back(grid: Grid, way: _WayBack) -> list[Change]:
-    moves = [_ROW_CHANGES[kind](**fields) for kind, fields in way["moves"]]
-    for move in moves:
+    changes: list[Change] = []
+    for move in (_ROW_CHANGES[kind](**fields) for kind, fields in way["moves"]):
         grid = grid_after(grid, move)
+        changes.append(move)
+        chain = read_chain(grid) if is_chain_sheet(grid.sheet) else None
+        if chain and isinstance(move, InsertRows) and move.before > chain.header_row:
+            changes += new_rows_look(chain, move.before, move.count)
     wanted = {(row, column): cell_from_json(cell) for row, column, cell in way["cells"]}
-    return [*moves, *restoring(grid, wanted)]
+    return [*changes, *restoring(grid, wanted)]
 
 
 def _apply(book: Book, changes: Sequence[Change], before: Sequence[Grid], summary: str) -> tuple[Saved, _Entry | None]:

@@ -72,6 +72,16 @@ def test_undoing_a_delete_brings_back_dates_and_the_formulas_that_it_broke(tmp_p
     assert book.lines() == before
 
 
+def test_steps_that_come_back_under_the_header_do_not_take_its_look(tmp_path):
+    book = chain(tmp_path, THREE)
+    book.do(editing.TidyChains())
+    book.do(editing.ClearChain("A"))
+    undo(book.book)
+    header, action, value = (book.sheet()[address] for address in ("B1", "B2", "D4"))
+    assert (header.fill.fill_type, action.fill.fill_type, action.font.b) == ("solid", None, False)
+    assert (action.value, value.value, value.number_format) == ("Records", "x", "@")
+
+
 def test_undo_is_refused_once_the_cells_have_changed_but_not_for_a_run(tmp_path):
     book = chain(tmp_path, "a | Sort | | x", header=HEADER + " | Status")
     book.do(EnableSteps("A", ["a"]))
