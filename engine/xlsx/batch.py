@@ -38,7 +38,7 @@ class Batch:
         entry = self.workbook.worksheet(name)
         if entry.part not in self._sheets:
             with self.draft.explaining_damage():
-                self._sheets[entry.part] = Sheet(entry, self.draft.read(entry.part))
+                self._sheets[entry.part] = Sheet(entry, self.draft.read_sheet(entry.part))
         return self._sheets[entry.part]
 
     def sheet_to_change(self, name: str) -> Sheet:

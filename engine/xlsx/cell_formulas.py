@@ -42,8 +42,6 @@ def rewritten_cells(
             changes[text] = change(text)
         return b"<%b>%b</f>" % ((b"f " + attributes).strip(), escape(changes[text], quote=False).encode())
 
-    if not relevant.search(xml):
-        return xml, False
     return _FORMULA.sub(rewritten, xml), any(old != new for old, new in changes.items())
 
 

@@ -20,6 +20,7 @@ _NO_RELATIONSHIPS = b'<Relationships xmlns="http://schemas.openxmlformats.org/pa
 class Draft(Package):
     def __init__(self, original: Package) -> None:
         super().__init__(original.path, original.content)
+        self.sheets_read = original.sheets_read
         self._changed: dict[str, Element | Sequence[Piece]] = {}
         self._added: dict[str, str] = {}
         self.strict = "purl.oclc.org" in namespace(self.tree(self.related("", "officeDocument")[0]))
@@ -32,6 +33,11 @@ class Draft(Package):
 
     def has(self, part: str) -> bool:
         return part.lower() in self._added or super().has(part)
+
+    def read_sheet(self, part: str) -> bytes:
+        if part not in self.sheets_read:
+            self.sheets_read[part] = self.read(part)
+        return self.sheets_read[part]
 
     def edit(self, part: str) -> Element:
         """A part's tree, which will be saved as it is left."""

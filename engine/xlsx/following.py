@@ -46,10 +46,11 @@ def follow(batch: Batch, movement: Movement, telltale: bytes = b"", skip: Area |
     for sheet in batch.sheets_holding(b"!"):
         at_home = sheet.name == movement.sheet
         relevant = re.compile(telltale or (b"" if at_home else named), re.IGNORECASE)
-        adjust = partial(movement.adjust, at_home=at_home)
-        xml, changed = rewritten_cells(sheet.rows.xml, adjust, relevant, skip if at_home else None)
-        if changed:
-            sheet.rows.xml, sheet.changed = xml, True
+        if sheet.rows.hold(relevant):
+            adjust = partial(movement.adjust, at_home=at_home)
+            xml, changed = rewritten_cells(sheet.rows.xml, adjust, relevant, skip if at_home else None)
+            if changed:
+                sheet.rows.xml, sheet.changed = xml, True
         if not at_home and _adjust_all(sheet.root.iter(*FORMULA_TAGS), movement, at_home=False):
             sheet.changed = True
     for part, formulas, at_home in formula_parts(batch, movement.sheet):

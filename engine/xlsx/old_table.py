@@ -23,7 +23,7 @@ class Sample:
     styles: list[str] = field(default_factory=list)
     formulas: dict[int, Formula] = field(default_factory=dict)
     """By row."""
-    has_values: bool = False
+    values: int = 0
 
     def usual_style(self, otherwise: str) -> str:
         """The commonest. In a tie, the lower rows decide, since new rows come below them."""
@@ -44,8 +44,9 @@ def survey(sheet: Sheet, place: NamedArea, table: Element) -> OldTable:
     columns = [
         OldColumn(
             unescape_text(column.get("name", "")),
-            bool(sample.formulas or declared_formula(column, body.top)),
-            sample.has_values,
+            # A stray formula among typed notes must not be filled down over them.
+            len(sample.formulas) > sample.values or declared_formula(column, body.top) is not None,
+            sample.values > 0,
         )
         for column, sample in zip(definitions, sample_columns(sheet, body, str).values(), strict=True)
     ]
@@ -67,7 +68,7 @@ def sample_columns(sheet: Sheet, body: Area, adjust: Callable[[str], str]) -> di
                     pattern = tuple(fill_pattern(adjust(text), number))
                     sample.formulas[number] = Formula(pattern, is_array, cell.get("cm"))
                 elif cell.findtext("{*}v") or cell.find("{*}is") is not None:
-                    sample.has_values = True
+                    sample.values += 1
     return samples
 
 

@@ -66,6 +66,8 @@ class Package:
                 "Move its largest sheets into files of their own."
             )
         self._trees: dict[str, Element] = {}
+        self.sheets_read: dict[str, bytes] = {}
+        """Kept from the rehearsal of a save for the save itself."""
 
     def has(self, part: str) -> bool:
         return part.lower() in self.members

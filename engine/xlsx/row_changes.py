@@ -3,7 +3,9 @@
 import re
 
 from ..model.cells import Area, CellRef
+from ..model.chain import LOG_SHEET
 from ..model.changes import DeleteRows, InsertRows, MoveRows
+from ..model.names import fold
 from ..model.problems import Refused
 from .batch import Batch
 from .cell_formulas import unshare
@@ -54,7 +56,9 @@ def _shift(batch: Batch, sheet: Sheet, shift: RowShift) -> None:
     unshare(sheet)
     _check_whole(batch, sheet, shift)
     movement = Movement(sheet.name, lambda reference: shift.area(reference.area))
-    follow(batch, movement)
+    # Each run moves the log down. What points at its top means the latest run, and no other sheet need be read.
+    if fold(sheet.name) != fold(LOG_SHEET):
+        follow(batch, movement)
     _renumber(sheet, shift)
     shift_attachments(batch, sheet, shift, movement)
     batch.recalculate_on_load()

@@ -41,7 +41,7 @@ class Sheet:
         end = start.end() if start[1] else xml.rindex(b"</sheetData")
         rest = xml[end:] if start[1] else xml[end:].partition(b">")[2]
         self.root = parse(xml[: start.start()] + b"<sheetData/>" + rest)
-        self.rows = SheetRows(xml[start.end() : end], self.root)
+        self.rows = SheetRows(memoryview(xml)[start.end() : end], self.root)
         self.changed = False
         self.rows_to_fit: set[int] = set()
         self._spans = sorted(self.root.iterfind("{*}cols/{*}col"), key=_first)

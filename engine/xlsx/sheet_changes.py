@@ -123,15 +123,23 @@ def define_name(batch: Batch, change: DefineName) -> None:
 
 def _define(batch: Batch, name: str, sheet: Sheet, area: Area | None, local: bool) -> None:
     scope = str(batch.workbook.worksheet(sheet.name).position) if local else None
+    formula = None
+    if area:
+        corners = dict.fromkeys([(area.left, area.top), (area.right, area.bottom)])
+        address = ":".join(f"${column_letters(column)}${row}" for column, row in corners)
+        formula = f"{quote_sheet(sheet.name)}!{address}"
+    set_name(batch, name, formula, scope, hidden=local)
+
+
+def set_name(batch: Batch, name: str, formula: str | None, scope: str | None = None, *, hidden: bool) -> None:
+    """With no formula, the name is removed."""
     names = batch.workbook_child("definedNames")
     for old in names.findall("*"):
         if old.get("name", "").lower() == name.lower() and old.get("localSheetId") == scope:
             remove(old)
-    if area:
-        corners = dict.fromkeys([(area.left, area.top), (area.right, area.bottom)])
-        address = ":".join(f"${column_letters(column)}${row}" for column, row in corners)
-        defined = add(names, "definedName", {"name": name, "localSheetId": scope, "hidden": 1 if local else None})
-        defined.text = escape_text(f"{quote_sheet(sheet.name)}!{address}")
+    if formula:
+        defined = add(names, "definedName", {"name": name, "localSheetId": scope, "hidden": 1 if hidden else None})
+        defined.text = escape_text(formula)
     recount(names)
 
 

@@ -13,11 +13,13 @@ from .reading import numbered_cells
 from .zipping import Piece, in_parallel, made
 
 ROW_START = re.compile(rb'<row r="(\d+)"')
+_LAST_ROW_START = re.compile(rb"(?s:.*)" + ROW_START.pattern)
 
 # Starting on a rare letter makes this search several times faster than starting on "<".
 _SPANNED_AREA = re.compile(rb'f="(?<= ref=")([^":]+:[^"]+)"[^<>]*>')
 _DECLARED = re.compile(rb' xmlns(?::[^=]+)?="[^"]*"')
 _FEW_PIECES = 8
+_LONGEST_TAG = 500
 _FILLED = rb'<c r="(%b)(\d+)"[^>/]*>\s*<(?:f|is|v>[^<])'
 
 
@@ -40,7 +42,7 @@ class Row:
 class SheetRows:
     """In `xml`, tags have no prefix, and each row and cell has its address as its first attribute."""
 
-    def __init__(self, xml: bytes, root: Element) -> None:
+    def __init__(self, xml: bytes | memoryview, root: Element) -> None:
         self._xml = xml
         self._holder = etree.Element(root.tag, nsmap=root.nsmap)
         self._holder_tag = etree.tostring(self._holder)[:-2] + b">"
@@ -50,14 +52,17 @@ class SheetRows:
 
     @property
     def xml(self) -> bytes:
-        if self._pending or self._edited:
-            self.xml = b"".join(in_parallel(made, self.pieces()))
+        self._xml = bytes(self._settled())
         return self._xml
 
     @xml.setter
     def xml(self, xml: bytes) -> None:
         self._xml, self._edited, self._pending = xml, {}, []
         self._holder.clear()
+
+    def hold(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether it matches anywhere. Unlike `xml`, this makes no copy of a large sheet."""
+        return bool(pattern.search(self._settled()))
 
     def pieces(self) -> list[Piece]:
         return self._pending or [*self._stretch(1, EXCEL_ROWS)]
@@ -84,7 +89,7 @@ class SheetRows:
         """A row to edit, made if need be."""
         if number not in self._edited:
             self._make_pending()
-            stored = self._xml[self._offset(number) : self._offset(number + 1)]
+            stored = bytes(self._xml[self._offset(number) : self._offset(number + 1)])
             if stored:
                 element = self._parse(stored)[0]
                 element.attrib.pop("spans", "")
@@ -99,6 +104,7 @@ class SheetRows:
         last_old = self.last_row()
         self._last_pending = (lambda: last_old) if last_old > last else last_new
         self._pending = [*self._stretch(1, first - 1), *pieces, *self._stretch(last + 1, EXCEL_ROWS)]
+        self._edited = {}
 
     def first_filled(self, area: Area) -> tuple[int, int] | None:
         pattern = _FILLED % any_column(area.left, area.right).encode()
@@ -107,10 +113,11 @@ class SheetRows:
 
     def spanning_formulas(self) -> Iterator[tuple[bool, Area]]:
         """The areas of formulas that fill several cells, and whether each is merely stored as shared."""
-        xml = self.xml
+        xml = self._settled()
         for found in _SPANNED_AREA.finditer(xml):
-            tag, area = xml[xml.rfind(b"<", 0, found.start()) : found.end()], Area.parse(found[1].decode())
-            if tag.startswith(b"<f ") and area and area.height * area.width > 1:
+            tag = bytes(xml[max(found.start() - _LONGEST_TAG, 0) : found.end()]).rpartition(b"<")[2]
+            area = Area.parse(found[1].decode())
+            if tag.startswith(b"f ") and area and area.height * area.width > 1:
                 yield b't="shared"' in tag, area
 
     def _parse(self, rows: bytes) -> Element:
@@ -127,6 +134,11 @@ class SheetRows:
             else:
                 high, start = middle, found.start() if found else start
         return start
+
+    def _settled(self) -> bytes | memoryview:
+        if self._pending or self._edited:
+            self.xml = b"".join(in_parallel(made, self.pieces()))
+        return self._xml
 
     def _make_pending(self) -> None:
         if self._pending:
@@ -145,6 +157,6 @@ class SheetRows:
         return pieces if len(pieces) < _FEW_PIECES else [b"".join(pieces)]
 
 
-def last_number(xml: bytes) -> int:
-    found = ROW_START.match(xml, max(xml.rfind(b"<row "), 0))
+def last_number(xml: bytes | memoryview) -> int:
+    found = _LAST_ROW_START.match(xml)
     return int(found[1]) if found else 0

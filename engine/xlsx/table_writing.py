@@ -15,11 +15,12 @@ from .old_table import Sample, declared_formula, sample_columns, survey
 from .row_xml import ColumnFill, Fill
 from .rules import check_position
 from .sheet import Sheet
-from .sheet_changes import freeze_rows
+from .sheet_changes import freeze_rows, set_name
 from .sheet_rows import last_number
 from .table_followers import Reshaping, check_unused, refresh_pivots
 from .table_layout import Layout, OldTable, check_clear_of_tables, in_the_way, lay_out, table_at
 from .table_part import declare_formula, new_table, redefine, table_columns
+from .table_record import check_nothing_typed_is_lost, new_record, record_name
 from .table_values import SheetColumn, sheet_columns
 from .zipping import in_parallel, made
 
@@ -41,6 +42,10 @@ def write_table(batch: Batch, change: WriteTable) -> None:
         return
     count = change.rows.height if columns else 0
     layout = lay_out(anchor, [column.header for column in columns], count, old, change.append)
+    record = batch.workbook.formula_of(record_name(place.name)) if place else ""
+    # A rehearsal may not know the columns yet.
+    if old and (columns or not batch.is_rehearsal):
+        check_nothing_typed_is_lost(old, layout, record, sheet.rows.first_filled)
     check_clear_of_tables(layout, (other for other in tables.values() if other is not place))
     _check_room(sheet, layout)
     for index, slot in enumerate(layout.slots):
@@ -50,7 +55,9 @@ def write_table(batch: Batch, change: WriteTable) -> None:
         freeze_rows(batch, FreezeRows(sheet.name, anchor.row))
     table = new_table(batch, sheet) if table is None else table
     _Filling(batch, sheet, table, old, layout, columns, count).run()
-    refresh_pivots(batch, sheet, table.get("displayName", ""), layout.area)
+    name = place.name if place else table.get("displayName", "")
+    set_name(batch, record_name(name), new_record(layout, record), hidden=True)
+    refresh_pivots(batch, sheet, name, layout.area)
     batch.recalculate_on_load()
     batch.notes += layout.notes
 

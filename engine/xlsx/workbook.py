@@ -65,6 +65,11 @@ class Workbook:
                 found[part] = NamedArea(name, sheet.name, area, True, table.get("totalsRowCount", "0") != "0")
         return found
 
+    def formula_of(self, name: str) -> str:
+        """What a defined name stands for, or "" if there is no such name."""
+        names = self.root.iterfind("{*}definedNames/{*}definedName")
+        return next((each.text or "" for each in names if each.get("name", "").lower() == name.lower()), "")
+
     def named_areas(self) -> list[NamedArea]:
         """Tables, then the workbook's names, then the names that belong to one sheet."""
         areas = [table for sheet in self.worksheets() for table in self.tables(sheet).values()]

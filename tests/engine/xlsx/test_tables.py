@@ -14,7 +14,7 @@ from openpyxl.worksheet.filters import AutoFilter, FilterColumn, Filters
 from openpyxl.worksheet.table import Table, TableColumn, TableFormula
 
 from chainsheet.engine.model.cells import Area, ErrorValue
-from chainsheet.engine.model.changes import ClearSheet, SetCells, Style, StyleCells, WriteTable
+from chainsheet.engine.model.changes import ClearSheet, DeleteRows, InsertRows, SetCells, Style, StyleCells, WriteTable
 from chainsheet.engine.model.problems import Refused
 from chainsheet.engine.xlsx import row_xml
 from chainsheet.engine.xlsx import sheet as sheet_module
@@ -48,6 +48,12 @@ def users_book(path, finish=None, formulas=None, totals=False, others=None):
             finish(workbook["Data"])
 
     return typed_book(path, {"Data": rows, **(others or {})}, add_table)
+
+
+def refilled(book):
+    """The chain has written Item and Qty, so they are its own to drop."""
+    book.apply([WriteTable("Data", sales(3))])
+    return book
 
 
 def opened(path, sheet="Data"):
@@ -289,25 +295,25 @@ def test_what_spans_the_table_goes_on_spanning_it(path):
 
 @pytest.mark.parametrize("formula", ["=SUM(Sales[Qty])", "=SUM(sales[[#Data],[qty]])", "=SUM(Data!B:B)"])
 def test_a_column_that_a_formula_uses_is_not_dropped(path, formula):
-    book = users_book(path, others={"Summary": [[formula]]})
+    book = refilled(users_book(path, others={"Summary": [[formula]]}))
     with pytest.raises(Refused, match=r"no column \[Qty\]"):
         book.apply([WriteTable("Data", sales(2).drop("Qty"))])
 
 
 def test_an_unused_column_goes_with_its_total(path):
     book = users_book(path, totals=True, others={"Summary": [["=SUM(Other[Qty])+SUM(Other[[#All],[Qty]])"]]})
-    assert "[Qty]" in book.apply([WriteTable("Data", sales(1).drop("Qty"))]).note
+    assert "[Qty]" in refilled(book).apply([WriteTable("Data", sales(1).drop("Qty"))]).note
     assert values(book, "Data") == [["Item"], ["item 1"], ["Total"]]
 
 
 def test_a_narrower_longer_table_spares_the_cells_beside_its_new_rows(path):
-    book = users_book(path, lambda sheet: sheet.cell(6, 2, "mine"))
+    book = refilled(users_book(path, lambda sheet: sheet.cell(6, 2, "mine")))
     book.apply([WriteTable("Data", sales(6).drop("Qty"))])
     assert [row[1] for row in values(book, "Data")] == [None] * 5 + ["mine", None]
 
 
 def test_a_result_with_no_columns_empties_the_table(path):
-    book = users_book(path)
+    book = refilled(users_book(path))
     book.apply([WriteTable("Data", pl.DataFrame()), WriteTable("Other", pl.DataFrame())])
     assert (values(book, "Data"), values(book, "Other")) == ([["Item", "Qty"]], [])
 
@@ -343,3 +349,42 @@ def test_a_sum_of_the_rows_still_to_come_reaches_the_new_end(path):
     book = users_book(path, formulas=[f"=SUM(B{row}:B$4)" for row in (2, 3, 4)])
     book.apply([WriteTable("Data", sales(4))])
     assert formulas_in(book, 3) == [f"=SUM(B{row}:B$5)" for row in (2, 3, 4, 5)]
+
+
+@pytest.mark.parametrize("result", [sales(3), sales(0), sales(3).with_columns(Other=1), pl.DataFrame()])
+@pytest.mark.parametrize("notes", [["call Ann", None, None], [None, None, 0], ['=HYPERLINK("x")', "paid", "late"]])
+def test_a_column_that_the_user_typed_is_never_lost(path, notes, result):
+    book = users_book(path, formulas=notes)
+    book.apply([WriteTable("Data", sales(1), append=True)])
+    before = path.read_bytes()
+    with pytest.raises(Refused, match=r"'Data'!C[24]: the column \[Mine\] .* Lookup"):
+        book.apply([WriteTable("Data", result)])
+    assert path.read_bytes() == before
+
+
+def test_a_note_is_found_however_far_down(path):
+    book = users_book(path, formulas=[None] * 3)
+    book.apply([WriteTable("Data", sales(500), append=True), SetCells("Data", {(400, 3): "mine"})])
+    with pytest.raises(Refused, match="C400"):
+        book.check([WriteTable("Data", sales(0))])
+
+
+@pytest.mark.parametrize("width", [3, 100, 1_300])
+def test_the_chains_own_columns_come_and_go(path, width):
+    book = blank_book(path)
+    book.apply([WriteTable("Data", pl.DataFrame({f"Day {at}": [at] for at in range(width)}))])
+    book.apply([WriteTable("Data", sales(1), append=True)])
+    book.apply([WriteTable("Data", sales(2))])
+    assert values(book, "Data") == sales_rows(2)
+
+
+def test_a_header_can_be_styled_in_the_batch_that_writes_it(path):
+    style = StyleCells("Data", [Area(1, 1, 1, 2)], Style(italic=True))
+    blank_book(path).apply([WriteTable("Data", sales(2)), style])
+    assert [cell.font.i for cell in opened(path)[1]] == [True, True]
+
+
+def test_what_points_at_the_top_of_the_log_goes_on_meaning_the_latest_run(path):
+    book = typed_book(path, {"ETL Log": [["Status"], ["ok"]], "Front": [["='ETL Log'!A2"]]})
+    book.apply([InsertRows("ETL Log", 2, 3), DeleteRows("ETL Log", 5, 1)])
+    assert formulas_in(book, 1, "Front") == ["='ETL Log'!A2"]
