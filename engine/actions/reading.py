@@ -68,7 +68,7 @@ class ReadsCells(Source):
                 given["declared"][name] = parse_declaration(text)
         if self.locale:
             conventions_of(self.locale)
-        return ReadOptions(**given)
+        return ReadOptions(**given, workbook_locale=context.locale)
 
 
 class ReadsTables(ReadsCells):

@@ -33,6 +33,8 @@ class Layout:
     last_is_filled: bool
     text_columns: frozenset[int]
     """Those that the file marks as text, by quotes that it did not need or by `="007"`."""
+    points: bool
+    """Whether 1.250 has a decimal point, as it does where commas separate values and no locale says otherwise."""
 
 
 def separator_of(setting: str) -> str:
@@ -83,7 +85,8 @@ def find_layout(text: str, separator: str, options: ReadOptions, note: Note, fir
         all(
             last < len(record.fields) and record.fields[last].strip() for record in body if len(record.fields) <= usual
         ),
-        _text_columns([head[header.last]] if titles else [], regular, separator),
+        _text_columns([head[0]] if header.last == 0 else [], regular, separator),
+        (separator == "," or max(width, last + 1) == 1) and not options.workbook_locale,
     )
 
 
@@ -132,4 +135,8 @@ def _text_columns(header: Sequence[Record], body: Sequence[Record], separator: s
     needless = {
         place for row in body for place in row.quoted if row.fields[place] and not special.search(row.fields[place])
     }
-    return frozenset(marked | (needless - bare if bare or width == 1 else set()))
+    # A program that quotes plain words quotes by habit, and means nothing by it.
+    by_habit = any(
+        not re.search("(?i)[0-9]|true|false", "".join(row.fields[place] for row in body)) for place in needless
+    )
+    return frozenset(marked | (needless - bare if (bare or width == 1) and not by_habit else set()))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -53,7 +54,7 @@ def grid_block(
         if area is None or area.contains(one.top, one.left)
     ]
     if declared and rows and not options.header and options.header_rows is None:
-        header = Header(list(map(label, rows[0])), 1)
+        header = Header(list(map(label, rows[0])), 1, 0)
     else:
         header = find_header(rows, options, note, merges, top)
     _refuse_untrusted_header(cells, header, top, left)
@@ -62,14 +63,16 @@ def grid_block(
         rows, header, top, options, note, has_footer=not cells.more and (not declared or bool(options.skip_last))
     )
     values = list(zip(*body, strict=True)) or [()] * len(header.names)
-    types = [set(map(type, column)) - {type(None)} for column in values]
+    types = [set(map(type, column)) - {NoneType} for column in values]
     names = column_names(header, [bool(found) for found in types], options, note)
     columns, flaws = {}, dict[int, Flaw]()
     for place, name in names.items():
-        column: Sequence[Any] = values[place] if place < len(values) else ()
-        if column and types[place] & {cells.error_type, ErrorValue}:
-            column = _without_errors(cells, column, name, place + left, numbers, flaws, options)
-        columns[name] = cell_lanes(column, cells.text_sort)
+        column, found = (values[place], types[place]) if place < len(values) else ((), set())
+        if found & {cells.error_type, ErrorValue}:
+            cleaned = _without_errors(cells, column, name, place + left, numbers, flaws, options)
+            columns[name] = cell_lanes(cleaned, cells.text_sort)
+        else:
+            columns[name] = cell_lanes(column, cells.text_sort, found)
     if cells.shown:
         columns = cells.shown(columns, {place + left: name for place, name in names.items()}, numbers)
     block = Block(columns, numbers, flaws, cells.sheet, more=cells.more)
@@ -79,9 +82,9 @@ def grid_block(
     return block.with_constants(kept_values(options.keep, cells.rows, places, cells.text_sort, whole=not cells.more))
 
 
-def cell_lanes(values: Sequence[Any], text_sort: str) -> Lanes:
+def cell_lanes(values: Sequence[Any], text_sort: str, types: set[type] | None = None) -> Lanes:
     """A sheet holds every number as a fraction, so a column is whole if all its values are."""
-    types = set(map(type, values))
+    types = types or set(map(type, values))
     if str in types and "" in values:
         values = [None if value == "" else value for value in values]
         types = set(map(type, values))
@@ -116,29 +119,45 @@ def _body(
         tail = body[-TAIL_ROWS - 2 * (options.skip_last or 0) :]
         body = body[: len(body) - footer_size(tail, named[-1] - named[0] + 1, options, note)]
     numbers = numbers_from(top + header.body, len(body))
-    if empty := sum(blank[: len(body)]):
+    titles = rows[header.last] if sum(map(bool, header.names)) > 1 else None
+    empty, repeats = sum(blank[: len(body)]), body.count(titles) if titles else 0
+    if empty:
         note(f"skipped {plural(empty, 'empty row')}.")
-        keep = [not is_blank for is_blank in blank[: len(body)]]
+    if repeats:
+        note(f"skipped {plural(repeats, 'repeat')} of the header.")
+    if empty or repeats:
+        keep = [not is_blank and row != titles for is_blank, row in zip(blank, body, strict=False)]
         return list(compress(body, keep)), numbers.filter(keep)
     return body, numbers
 
 
 def _fill_merged(rows: list[list[Any]], merges: Collection[Area], options: ReadOptions, note: Note) -> None:
-    """An amount that is merged over two rows is still one amount, so by default only labels are repeated."""
-    count = 0
-    for area in merges if options.merged != "none" else ():
-        if area.top > len(rows) or area.left > len(rows[0]):
-            continue
+    inside = [area for area in merges if area.top <= len(rows) and area.left <= len(rows[0])]
+    for area in repeated_merges(inside, lambda row, column: rows[row - 1][column - 1], options, note):
         value = rows[area.top - 1][area.left - 1]
-        is_amount = area.left > 1 and sort_of(value) == NUMBER and not isinstance(value, str)
-        if value is None or (options.merged == "labels" and (is_amount or area.height == 1)):
-            continue
-        count += 1
         columns = range(area.left - 1, min(area.right, len(rows[0])) if options.merged == "all" else area.left)
         for row in rows[area.top - 1 : area.bottom]:
             row[columns.start : columns.stop] = [value] * len(columns)
-    if count:
-        note(f"repeated the value of {plural(count, 'merged cell')} in each row that it covers.")
+
+
+def repeated_merges(
+    merges: Collection[Area], value_at: Callable[[int, int], object], options: ReadOptions, note: Note
+) -> list[Area]:
+    """An amount that is merged over two rows is still one amount, so by default only labels are repeated."""
+    chosen = []
+    for area in merges if options.merged != "none" else ():
+        value = value_at(area.top, area.left)
+        is_amount = area.left > 1 and sort_of(value) == NUMBER and not isinstance(value, str)
+        if value is not None and (options.merged == "all" or not (is_amount or area.height == 1)):
+            chosen.append(area)
+    if chosen:
+        note(f"repeated the value of {plural(len(chosen), 'merged cell')} in each row that it covers.")
+    return chosen
+
+
+def error_flaw(cells: Cells, row: int, column: int, code: str, name: str) -> Flaw:
+    fix = f"Mend the cell, declare [{name}] as text, list {code} in blanks"
+    return Flaw(code, f"{_place(cells, row, column)} holds {code}", fix, name)
 
 
 def _place(cells: Cells, row: int, column: int) -> str:
@@ -173,6 +192,5 @@ def _without_errors(
         elif as_text:
             cleaned[place] = code
         elif code not in options.blanks:
-            fix = f"Mend the cell, declare [{name}] as text, list {code} in blanks"
-            flaws.setdefault(place, Flaw(code, f"{_place(cells, row, column)} holds {code}", fix, name))
+            flaws.setdefault(place, error_flaw(cells, row, column, code, name))
     return cleaned

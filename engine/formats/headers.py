@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from itertools import zip_longest
+from itertools import islice, zip_longest
+from types import NoneType
 
 from ..model.cells import Area, ErrorValue
 from ..model.names import fold, plural
@@ -22,6 +23,9 @@ HEAD_ROWS = 200
 _ROWS_ABOVE = 60
 _ROWS_BELOW = 8
 _PLACEHOLDER = re.compile(r"(?i)[-–—?.x*]+|#?n[/.]?[ad]\.?|tb[acd]|pending|none|null|nan|nil|unknown|missing")
+_RULE = re.compile(r":?[-=_]{2,}:?")
+_YEAR = re.compile("(?:19|20)[0-9]{2}")
+_DIGIT = re.compile(r"\d")
 TEXT, NUMBER, DATE = "text", "number", "date"
 
 
@@ -38,14 +42,17 @@ class Header:
 def sort_of(value: object) -> str | None:
     if isinstance(value, str):
         text = value.strip()
-        if not any(map(str.isdigit, text[:24])) or len(text) > 40:
+        if len(text) > 40 or not _DIGIT.search(text, 0, 24):
             return TEXT if text else None
         return DATE if looks_like_date(text) else NUMBER if looks_like_number(text) else TEXT
-    return None if value is None else DATE if isinstance(value, date | time | timedelta) else NUMBER
+    return None if value is None else DATE if isinstance(value, (date, time, timedelta)) else NUMBER
 
 
 def is_empty(row: Row) -> bool:
-    return all(value is None or (isinstance(value, str) and not value.strip()) for value in row)
+    for value in row:  # noqa: SIM110 (a generator costs several times as much, for every row of a header search)
+        if value is not None and (not isinstance(value, str) or value.strip()):
+            return False
+    return True
 
 
 def error_code(value: object) -> str | None:
@@ -72,8 +79,9 @@ def find_header(
     rows: Sequence[Row], options: ReadOptions, note: Note, merges: Sequence[Area] = (), first_row: int = 1
 ) -> Header:
     """`merges` count rows and columns from 1 within `rows`, whose first is numbered `first_row`."""
-    filled = [place for place, row in enumerate(rows[:HEAD_ROWS]) if not is_empty(row)]
     wanted, depth, units = fold(options.header or ""), options.header_rows or 1, 0
+    places = (place for place, row in enumerate(rows[:HEAD_ROWS]) if not is_empty(row))
+    filled = list(places if wanted else islice(places, _ROWS_ABOVE + _ROWS_BELOW))
     if not filled or wanted in (NO_HEADER, "no", "0") or options.header_rows == 0:
         return Header([], 0)
     if wanted.isdecimal():
@@ -100,6 +108,9 @@ def find_header(
             units = 1
             note(f"skipped row {top + depth + first_row}, of units: {summary(rows[top + depth])}.")
     _skip_titles(rows, top, note, first_row)
+    if top + depth < len(rows) and _is_rule(rows[top + depth]):
+        units = 1
+        note(f"skipped row {top + depth + first_row}, which underlines the header.")
     return Header(_joined(rows[top : top + depth], top, merges), top + depth + units, top + depth - 1)
 
 
@@ -121,6 +132,11 @@ def column_names(header: Header, used: Sequence[bool], options: ReadOptions, not
         if old != new:
             note(f"[{old}] is in the header more than once, so a repeat is called [{new}].")
     return dict(zip(given or range(len(names)), names, strict=True))
+
+
+def _is_rule(row: Row) -> bool:
+    marks = [value.strip() if isinstance(value, str) else "?" for value in row if value not in (None, "")]
+    return len(marks) > 1 and all(map(_RULE.fullmatch, marks)) and max(map(len, marks)) > 2
 
 
 def _skip_titles(rows: Sequence[Row], top: int, note: Note, first_row: int) -> int:
@@ -149,7 +165,8 @@ class _Look:
 
     def __init__(self, rows: Sequence[Row], filled: list[int]) -> None:
         self._rows = rows
-        self._filled = filled[: _ROWS_ABOVE + _ROWS_BELOW]
+        self._filled = filled
+        self._texts: dict[int, bool] = {}
         self._known: dict[int, dict[int, str]] = {}
         counts = Counter(len(row) - row.count(None) - row.count("") for row in (rows[place] for place in self._filled))
         self._width = max(counts, key=lambda count: (counts[count] * (count > 1), -count))
@@ -159,10 +176,12 @@ class _Look:
     def header(self) -> int:
         candidates = self._filled[:_ROWS_ABOVE]
         top = next((place for place in candidates if self._could_be_header(place)), candidates[0])
+        if self._width == 1 and (name := self._under_title()) is not None:
+            return name
         for later in [place for place in candidates if top < place <= top + 30]:
             if self._is_text(later) and len(self._sorts(later)) > 1 and self._outranks(later, top):
                 top = later
-            elif self._heads(top) and later - top > 2 * _ROWS_BELOW:
+            elif later - top > 2 * _ROWS_BELOW and self._heads(top):
                 break
         return top
 
@@ -173,7 +192,7 @@ class _Look:
         if not typed or typed != {column: sort for column, sort in below.items() if column in own}:
             return False
         texts = [label(self._rows[place][column]) for column in typed]
-        if all(re.fullmatch("(?:19|20)[0-9]{2}", text) for text in texts):
+        if all(map(_YEAR.fullmatch, texts)):
             return False
         return DATE in typed.values() or 0 in typed or (len(typed) == 1 and not texts[0].isdecimal())
 
@@ -185,7 +204,7 @@ class _Look:
         over_typed = self._sorts(place).keys() <= self._typed_below(place).keys()
         return (
             over_typed
-            and all(len(word) <= 12 for word in words)
+            and all(len(word) <= 12 and not _PLACEHOLDER.fullmatch(word) and not _RULE.match(word) for word in words)
             and len(words) < self._width
             and 0 not in self._sorts(place)
         )
@@ -198,7 +217,28 @@ class _Look:
             return place - asked + 1 if lower else place, asked
         if names_below and self._groups(place, merges) and self._typed_below(place + 1):
             return place, 2
-        return (place - 1, 2) if place and self._groups(place - 1, merges, upper=True) else (place, 1)
+        if names_below and self._tells_apart(place) and self._typed_below(place + 1):
+            return place, 2
+        if place and (self._groups(place - 1, merges, upper=True) or self._tells_apart(place - 1)):
+            return place - 1, 2
+        return place, 1
+
+    def _tells_apart(self, place: int) -> bool:
+        """Whether the names below the row repeat, and the row's own few names make each of them different."""
+        lower = list(filter(None, map(label, self._rows[place + 1])))
+        if len(set(lower)) == len(lower) or not 1 < len(self._sorts(place)) < len(self._rows[place + 1]):
+            return False
+        joined = list(filter(None, _joined(self._rows[place : place + 2], place, ())))
+        starts = [column for column in self._sorts(place) if column + 1 not in self._sorts(place)]
+        under = [label(self._rows[place + 1][column]) for column in starts if column in self._sorts(place + 1)]
+        return len(set(joined)) == len(joined) and len(set(under)) < len(under)
+
+    def _under_title(self) -> int | None:
+        """In a list of one column, the name that follows a title and a gap, and heads numbers or dates."""
+        for place in self._filled[1:4]:
+            if place - 1 not in self._filled and self._heads(place) and self._typed_below(place):
+                return place if all(self._is_text(above) for above in self._filled if above < place) else None
+        return None
 
     def _groups(self, place: int, merges: Sequence[Area], upper: bool = False) -> bool:
         """Whether the row has names merged over several columns, as opposed to being one wide title."""
@@ -214,8 +254,10 @@ class _Look:
         return self._known[place]
 
     def _is_text(self, place: int) -> bool:
-        row = self._rows[place]
-        return all(sort_of(value) in (TEXT, None) for value in reversed(row)) and not is_empty(row)
+        if place not in self._texts:
+            row = self._rows[place]
+            self._texts[place] = set(map(type, row)) <= {str, NoneType} and set(self._sorts(place).values()) == {TEXT}
+        return self._texts[place]
 
     def _typed_below(self, place: int) -> dict[int, str]:
         """The columns that hold mostly numbers or dates in the next few rows."""
@@ -238,6 +280,12 @@ class _Look:
     def _names_a_date(self, place: int) -> bool:
         return any(re.search("(?i)date|datum|fecha", label(value)) for value in self._rows[place])
 
+    def _is_title(self, place: int) -> bool:
+        """Whether the row is a sentence that its own commas have split, or a label and its value."""
+        rest = [value for value in self._rows[place][1:] if value not in (None, "")]
+        split = all(isinstance(value, str) and value.startswith(" ") for value in rest)
+        return split or (len(rest) == 1 and not self._is_text(place) and not _YEAR.fullmatch(label(rest[0])))
+
     def _outranks(self, later: int, top: int) -> bool:
         """Whether `top` is only a line of account details, and `later` the header."""
         rival, typed = self._sorts(later), self._typed_below(later)
@@ -256,6 +304,8 @@ class _Look:
         like_above = any(typed.items() <= self._sorts(place).items() for place in between[1:])
         if not heads or like_above:
             return False
+        if len(between) == 1 and self._is_title(top) and not self._is_title(later):
+            return True
         all_typed = rival.keys() <= typed.keys()
         if all_typed and self._names_a_date(later) and not self._names_a_date(top):
             return True

@@ -1,10 +1,14 @@
 """Reading a table of a web page."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Any
 
+import polars as pl
 from lxml import etree
 
 from ..model.cells import Area
@@ -23,7 +27,12 @@ from .source import Source
 _CHARSET = re.compile(rb"""(?i)<meta[^>]*charset=["']?((?!utf|unicode)[\w-]+)""")
 _ROWS = etree.XPath("tr | thead/tr | tbody/tr | form/tr")
 _FOOTER_ROWS = etree.XPath("tfoot/tr")
-_UNSEEN = etree.XPath(".//script | .//style | (.//td | .//th)//*[contains(translate(@style, ' ', ''), 'display:none')]")
+_UNSEEN = etree.XPath(
+    "descendant::*[@style][contains(translate(@style, ' ', ''), 'display:none')][ancestor::td or ancestor::th]"
+    "[not(self::tr or self::td or self::th)]"
+)
+_SPANNING = etree.XPath("descendant::*[@rowspan or @colspan]")
+_STRUCTURE = {"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
 
 
 def read_html(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
@@ -33,17 +42,14 @@ def read_html(source: Source, options: ReadOptions, request: Request) -> Iterato
     text = whole_text(source, options.encoding or source.charset or encoding, request.note)
     page = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True))
     table = _choose(page, options.table, request.note)
-    for unseen in _UNSEEN(table):
-        unseen.clear(keep_tail=True)
-    for gap in table.iter("br", "p", "div", "li"):
-        gap.tail = f" {gap.tail or ''}"
+    _leave_only_text(table)
     lines = _ROWS(table)
     if footer := _FOOTER_ROWS(table):
         if options.total_row == "keep":
             lines += footer
         else:
             request.note("the table's footer was left out. Set total row to keep if it is data.")
-    rows, merges = _spread(lines)
+    rows, merges = _spread(lines, {cell.getparent() for cell in _SPANNING(table)})
     titles = next((place for place, line in enumerate(lines) if line.find("td") is not None), len(lines))
     levels = [place for place in range(titles) if len(lines[place]) > 1]
     if 1 < len(levels) < min(len(lines), 5) and not options.header and options.header_rows is None:
@@ -80,26 +86,50 @@ def _choose(page: Element | None, wanted: str | None, note: Note) -> Element:
     return found[0]
 
 
-def _spread(lines: list[Element]) -> tuple[list[list[Any]], list[Area]]:
-    """Each cell in its own column, whatever the spans before it."""
-    placed: list[dict[int, str | None]] = [{} for _ in lines]
-    merges = []
+def _leave_only_text(table: Element) -> None:
+    """Each cell is left with what a reader sees in it, and no digits run together that are shown apart."""
+    for unseen in [*table.iter("script", "style"), *_UNSEEN(table)]:
+        unseen.clear(keep_tail=True)
+    for raised in list(table.iter("sup")):
+        text = "".join(raised.itertext()).strip()
+        if raised.find(".//a") is not None or re.fullmatch(r"\[.*\]|\*+", text):
+            raised.clear(keep_tail=True)
+        elif text[:1].isdecimal():
+            raised.text = f"^{raised.text or ''}"
+    for inner in list(table.iterdescendants("table")):
+        for part in list(inner.iter(*_STRUCTURE)):
+            part.tag = "div"
+    for block in table.iter("br", "p", "div", "li"):
+        block.text, block.tail = f" {block.text or ''}", f" {block.tail or ''}"
+    etree.strip_tags(table, *set(map(attrgetter("tag"), table.iter(etree.Element))) - _STRUCTURE)
+
+
+def _spread(lines: list[Element], spanning: set[Element | None]) -> tuple[list[list[Any]], list[Area]]:
+    """Each cell in its own column, whatever the spans before it. `spanning` are the lines that have spans."""
+    raw = pl.Series(list(map(attrgetter("text"), chain.from_iterable(lines))), dtype=pl.String)
+    texts = iter(raw.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None).to_list())
+    rows: list[list[Any]] = []
+    covered, merges = defaultdict[int, set[int]](set), []
     for row, line in enumerate(lines):
-        column = 0
-        for cell in line.iterchildren("td", "th"):
-            while column in placed[row]:
-                column += 1
-            placed[row][column] = " ".join("".join(cell.itertext()).split()) or None
-            if cell.attrib:
-                height, width = _span(cell, "rowspan", len(lines) - row), _span(cell, "colspan", 1000)
-                if height * width > 1:
-                    merges.append(Area(row + 1, column + 1, row + height, column + width))
-                    for covered in placed[row : row + height]:
-                        covered.update(dict.fromkeys(set(range(column, column + width)) - covered.keys()))
-            if column > EXCEL_COLUMNS:
+        if line not in spanning and row not in covered:
+            rows.append(list(islice(texts, len(line))))
+            continue
+        values: list[str | None] = []
+        for cell in line:
+            while len(values) in covered[row]:
+                values.append(None)
+            column = len(values)
+            height, width = _span(cell, "rowspan", len(lines) - row), _span(cell, "colspan", 1000)
+            values += [next(texts), *[None] * (width - 1)]
+            if len(values) > EXCEL_COLUMNS:
                 raise ChainsheetError(f"the table has more than {EXCEL_COLUMNS:,} columns. Read a smaller one.")
-    columns = range(max((max(cells, default=0) for cells in placed), default=0) + 1)
-    return [list(map(cells.get, columns)) for cells in placed], merges
+            if height * width > 1:
+                merges.append(Area(row + 1, column + 1, row + height, column + width))
+                for below in range(row + 1, row + height):
+                    covered[below].update(range(column, column + width))
+        rows.append(values)
+    widest = max(map(len, rows), default=0)
+    return [values + [None] * (widest - len(values)) for values in rows], merges
 
 
 def _span(cell: Element, name: str, most: int) -> int:

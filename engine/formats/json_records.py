@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, zip_longest
 from typing import Any
 
 import polars as pl
@@ -23,7 +23,8 @@ from .source import SMALL_BYTES, Source
 
 KEY = "key"
 """The column for the names of records that are the values of an object."""
-_USUAL_NAMES = ("data", "results", "items", "records", "rows", "value", "features")
+_USUAL_NAMES = ("data", "results", "items", "records", "rows", "value", "values", "features")
+_HEADER_NAMES = ("columns", "column_names", "fields", "headers")
 _STEP = re.compile(r"""\[\s*["']([^"']*)["']\s*\]|\[\s*([^\]]*?)\s*\]|([^.\[/]+)""")
 _SAMPLED = 200
 
@@ -36,8 +37,8 @@ def read_json(source: Source, options: ReadOptions, request: Request) -> Iterato
                 _first_records(whole_text(start, options.encoding, request.note), request.head), QUOTED, more=True
             )
             return
-    document = parse_json(whole_text(source, options.encoding, request.note))
-    records = records_at(document, options.records) if options.records else _found(document, request.note)
+    document = parse_json(whole_text(source, options.encoding, request.note).rstrip())
+    records = _from_rows(records_at(document, options.records)) if options.records else _found(document, request.note)
     kept = {name: _value_at(document, path) for name, path in options.keep.items()}
     yield records_block(records, QUOTED, kept)
 
@@ -148,14 +149,20 @@ def _found(document: object, note: Note) -> list[Any]:
     lists = dict(_lists(document, ""))
     of_records = [path for path, entries in lists.items() if entries and isinstance(entries[0], dict)]
     usual = [path for path in lists if fold(path.rpartition(".")[2]) in _USUAL_NAMES]
-    choices = [path for path in usual if path in of_records or not lists[path]] or of_records
+    tables = [path for path in usual if lists[path] and set(map(type, lists[path])) == {list}]
+    choices = [path for path in usual if path in of_records or path in tables or not lists[path]] or of_records
     if not choices and len(lists) == 1 and not any(lists.values()):
         choices = list(lists)
     if len(choices) > 1:
         raise ChainsheetError(f"there are several lists of records: {', '.join(choices)}. Set records to one of them.")
     if choices:
         note(f"read the records at {choices[0]}. Set records for others, or to $ for the whole as one row.")
-        return lists[choices[0]]
+        holder = choices[0][: choices[0].rfind(".") + 1]
+        beside = (lists.get(holder + name) for name in _HEADER_NAMES)
+        return _from_rows(lists[choices[0]], next(filter(None, beside), None))
+    if len(document) > 1 and lists.keys() == document.keys() and len(set(map(len, lists.values()))) == 1:
+        note("each list was read as a column. Set records to $ for the whole as one row.")
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     shapes = {tuple(value) if isinstance(value, dict) else None for value in document.values()}
     if len(document) > 1 and len(shapes) == 1 and None not in shapes:
         note(f"each value of the object was read as a row, with its name in [{KEY}].")
@@ -163,13 +170,24 @@ def _found(document: object, note: Note) -> list[Any]:
     return [document] if document else []
 
 
-def _from_rows(entries: list[Any]) -> list[Any]:
-    """A list of lists is a table, whose first row is the header if it is all text."""
-    if not entries or set(map(type, entries)) != {list} or len(set(map(len, entries))) > 1:
+def _from_rows(entries: list[Any], names: list[Any] | None = None) -> list[Any]:
+    """A list of lists is a table. Unless `names` fit it, its first row is the header if it is all text."""
+    if not entries or set(map(type, entries)) != {list}:
         return entries
-    named = all(isinstance(name, str) for name in entries[0]) and len(set(entries[0])) == len(entries[0])
-    names = entries[0] if named else [f"Column {number + 1}" for number in range(len(entries[0]))]
-    return [dict(zip(names, row, strict=True)) for row in entries[named:]]
+    width = max(map(len, entries))
+    if names and _is_header(names, width):
+        rows = entries
+    elif _is_header(entries[0], width):
+        names, *rows = entries
+    elif min(map(len, entries)) == width:
+        names, rows = [f"Column {number + 1}" for number in range(width)], entries
+    else:
+        return entries
+    return [dict(zip_longest(names, row)) for row in rows]
+
+
+def _is_header(names: list[Any], width: int) -> bool:
+    return set(map(type, names)) == {str} and len(set(names)) == len(names) == width
 
 
 def _lists(record: dict[str, Any], above: str) -> Iterator[tuple[str, list[Any]]]:

@@ -9,13 +9,15 @@ import polars as pl
 
 from ..model.cells import Area
 from ..model.limits import EXCEL_COLUMNS
+from ..model.names import plural
+from ..values.inference import Note
 from ..values.kinds import DTYPES, Kind
 from ..values.lanes import Lanes
 from ..xlsx.reading import CellReader
 from ..xlsx.workbook import SheetEntry, Workbook
 from .blocks import Block, numbers_from
 from .footers import TAIL_ROWS, footer_size, without_total
-from .grids import Cells, cell_lanes, narrowed
+from .grids import Cells, cell_lanes, error_flaw, narrowed, repeated_merges
 from .headers import HEAD_ROWS, column_names, find_header
 from .options import ReadOptions, Request
 from .sheet_scan import SheetScan, scan_sheet
@@ -41,62 +43,107 @@ def even_sheet(
     workbook: Workbook, sheet: SheetEntry, options: ReadOptions, request: Request, table: Area | None
 ) -> Block | None:
     """The rows of a sheet whose every column has one type, or None for the cell by cell reader to take over."""
-    import fastexcel
-
     top, notes = top_cells(workbook, sheet, HEAD_ROWS), list[str]()
     first_guess = replace(options, header=str(table.top)) if table and not options.header else options
     header = find_header(top.rows, first_guess, notes.append)
-    mixed = any(
-        len({lane.dtype.is_numeric() or lane.dtype.is_temporal() for lane in cell_lanes(values, Kind.TEXT).values()})
-        > 1
-        for values in zip(*top.rows[header.body :], strict=True)
-    )
-    if mixed or not header.names or options.keep:
+    first_values = list(zip(*top.rows[header.body :], strict=True))
+    sorts = [{lane.dtype == pl.String for lane in cell_lanes(values, Kind.TEXT).values()} for values in first_values]
+    if {True, False} in sorts or not header.names or options.keep:
         return None
+    has_gaps = any(None in values and True not in sort for values, sort in zip(first_values, sorts, strict=True))
     with ThreadPoolExecutor(1) as pool:
-        scanning = pool.submit(scan_sheet, workbook, sheet, counts=True)
-        try:
-            loaded = fastexcel.read_excel(workbook.package.content).load_sheet(
-                sheet.name, header_row=header.body - 1, schema_sample_rows=None, dtype_coercion="strict"
-            )
-            frame = pl.DataFrame(loaded)
-        except (fastexcel.FastExcelError, RuntimeError):
-            return None
+        scanning = pool.submit(scan_sheet, workbook, sheet, thorough=True, counts=has_gaps)
+        found = _load(workbook, sheet, header.body)
         scan = scanning.result()
-    found = {info.absolute_index: values for info, values in zip(loaded.selected_columns, frame, strict=True)}
-    if not _is_faithful(frame, top, header.body, scan) or untrusted_cells(workbook, sheet, scan, request):
+    if not found or untrusted_cells(workbook, sheet, scan, request):
         return None
+    if scan.merges:
+        body, notes = header.body, []
+        header = find_header(top.rows, first_guess, notes.append, scan.merges)
+        if header.body != body or options.merged == "all":
+            return None
     used = [place in found and found[place].count() > 0 for place in range(max(found) + 1)]
     names = column_names(header, used, options, notes.append)
+    errors = [(row, column, code) for row, column, code in scan.errors if row and column and row > header.body]
+    if (
+        any(row is None for row, _, _ in scan.errors)
+        or any(column - 1 not in names or options.declares_text(names[column - 1]) for _, column, _ in errors)
+        or not _is_faithful(workbook, sheet, list(found.values()), top.rows[: header.body], scan, len(errors))
+        or all(values.dtype == pl.String and names.get(place) in values for place, values in found.items())
+    ):
+        return None
+    _fill_merged(found, [area for area in scan.merges if area.top > header.body], header.body, options, notes.append)
+    frame = pl.DataFrame(list(found.values()))
     if table and (
         table.bottom != header.body + frame.height or {table.left - 1, table.right - 1} != {min(names), max(names)}
     ):
         return None
     if table is None and footer_size(frame.tail(TAIL_ROWS).rows(), len(names), options, notes.append):
         return None
-    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    rows = numbers_from(header.body + 1, frame.height).filter(filled)
-    if len(rows) < frame.height:
-        notes.append(f"skipped {frame.height - len(rows):,} empty rows.")
-    columns = {name: _lanes(found[place].filter(filled)) if place in found else {} for place, name in names.items()}
+    rows = numbers_from(header.body + 1, frame.height)
+    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series() | rows.is_in(
+        {row for row, _, _ in errors}
+    )
+    if empty := frame.height - int(filled.sum()):
+        notes.append(f"skipped {plural(empty, 'empty row')}.")
+        rows, found = rows.filter(filled), {place: values.filter(filled) for place, values in found.items()}
     for message in notes:
         request.note(message)
     columns = shower(workbook, sheet, options, request)(
-        columns, {place + 1: name for place, name in names.items()}, rows
+        {name: _lanes(found[place]) if place in found else {} for place, name in names.items()},
+        {place + 1: name for place, name in names.items()},
+        rows,
     )
-    block = Block(columns, rows, sheet=sheet.name)
+    bad = [error for error in reversed(errors) if error[2] not in options.blanks]
+    places = rows.search_sorted(pl.Series([row for row, _, _ in bad], dtype=pl.Int64))
+    flaws = {place: error_flaw(top, *error, names[error[1] - 1]) for place, error in zip(places, bad, strict=True)}
+    block = Block(columns, rows, flaws, sheet.name)
     return block if table else without_total(block, options, request.note, whole=True)
 
 
-def _is_faithful(frame: pl.DataFrame, top: Cells, body: int, scan: SheetScan) -> bool:
-    """Fastexcel makes blanks of error cells and of words such as NA, and dates of times."""
-    above = sum(len(row) - row.count(None) for row in top.rows[:body])
-    moments = [values for values in frame if values.dtype == pl.Datetime]
-    return (
-        not scan.merges
-        and above + sum(values.count() for values in frame) == scan.values
-        and not any((values < _FIRST_SAFE_DAY).any() for values in moments)
+def _load(workbook: Workbook, sheet: SheetEntry, body: int) -> dict[int, pl.Series]:
+    """The columns by place; none if one has values of several types."""
+    import fastexcel
+
+    try:
+        loaded = fastexcel.read_excel(workbook.package.content).load_sheet(
+            sheet.name, header_row=body - 1, schema_sample_rows=None, dtype_coercion="strict"
+        )
+        frame = pl.DataFrame(loaded)
+    except (fastexcel.FastExcelError, RuntimeError):
+        return {}
+    return {info.absolute_index: values for info, values in zip(loaded.selected_columns, frame, strict=True)}
+
+
+def _is_faithful(
+    workbook: Workbook,
+    sheet: SheetEntry,
+    columns: list[pl.Series],
+    above: list[list[Any]],
+    scan: SheetScan,
+    errors: int,
+) -> bool:
+    """Fastexcel makes dates of times, and blanks of words such as NA among numbers."""
+    if any(values.dtype == pl.Datetime and (values < _FIRST_SAFE_DAY).any() for values in columns):
+        return False
+    if not any(values.has_nulls() and values.dtype != pl.String for values in columns):
+        return True
+    held = scan.values if scan.values is not None else scan_sheet(workbook, sheet, counts=True).values
+    return held == errors + sum(len(row) - row.count(None) for row in above) + sum(map(pl.Series.count, columns))
+
+
+def _fill_merged(found: dict[int, pl.Series], merges: list[Area], body: int, options: ReadOptions, note: Note) -> None:
+    height = len(next(iter(found.values())))
+    inside = [area for area in merges if area.left - 1 in found and area.top - body <= height]
+    chosen = repeated_merges(inside, lambda row, column: found[column - 1][row - body - 1], options, note)
+    spans = pl.DataFrame(
+        [(area.left - 1, area.top - body - 1, min(area.bottom - body, height)) for area in chosen],
+        dict.fromkeys(("place", "top", "end"), pl.Int64),
+        orient="row",
     )
+    covered = spans.with_columns(row=pl.int_ranges("top", "end")).explode("row", empty_as_null=False).sort("row")
+    for (place,), own in covered.group_by("place"):
+        found[place] = found[place].gather(numbers_from(0, height).scatter(own["row"], own["top"]))
 
 
 def _lanes(values: pl.Series) -> Lanes:

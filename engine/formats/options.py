@@ -36,6 +36,8 @@ class ReadOptions:
     widths: tuple[int, ...] = ()
     encoding: str | None = None
     locale: str | None = None
+    workbook_locale: str | None = None
+    """The workbook's option, which is not a setting of the step."""
     short_lines: Literal["refuse", "pad"] = "refuse"
     merged: Literal["labels", "all", "none"] = "labels"
     total_row: Literal["drop", "keep"] = "drop"

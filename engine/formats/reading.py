@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from operator import itemgetter
 from pathlib import Path
 from typing import Protocol
 
@@ -26,8 +27,8 @@ Reader = Callable[[Request], Iterator[Block]]
 
 STREAMED_BYTES = 8 * 1024**2
 _SAMPLED_FILES = 20
-_REMEMBERED_BYTES = 128 * 1024
-_REMEMBERED_FILES = 1_000
+_REMEMBERED_BYTES = 8 * 1024**2
+_ALL_REMEMBERED_BYTES = 32 * 1024**2
 # By module, so that a reader's libraries load only when its format is met.
 _READERS = {
     "csv": ("delimited", "read_delimited"),
@@ -70,7 +71,7 @@ def read_sources(sources: Sequence[Source], options: ReadOptions, run: Run) -> p
     readers = []
     for source, found in files:
         reader = _reader_of(source, found, options)
-        if found == "workbook" and source.size <= _REMEMBERED_BYTES:
+        if found not in _STREAMED and source.size <= _REMEMBERED_BYTES:
             reader = partial(_read_once, reader, source, repr(options), run.checking)
         readers.append((source.name, reader))
     large = sum(source.size for source, _ in files) > STREAMED_BYTES
@@ -197,12 +198,12 @@ def _refuse_flaws(block: Block, before: int | None) -> None:
 
 
 def _read_once(reader: Reader, source: Source, options: str, checking: bool, request: Request) -> Iterator[Block]:
-    """Validation opens every workbook of a folder, and the run that follows takes over what it found."""
-    key = (source.read(), source.name, options)
+    """Validation reads all of a file that cannot be streamed, and the run that follows takes over what it found."""
+    key = (source.read(), source.name, f"{source.charset} {options}")
     blocks, notes = _checked.pop(key, ([], []))
     blocks = blocks or list(reader(replace(request, note=notes.append)))
     if checking and not any(block.more for block in blocks):
-        if len(_checked) >= _REMEMBERED_FILES:
+        if sum(map(len, map(itemgetter(0), _checked))) > _ALL_REMEMBERED_BYTES:
             _checked.clear()
         _checked[key] = blocks, notes
     for message in notes:

@@ -1,7 +1,7 @@
 """What calamine does not tell of an xlsx sheet, from one pass over its bytes that parses no XML."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -14,6 +14,7 @@ _PREFIX = re.compile(rb"<(\w+:)?worksheet[\s>]")
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)""")
 _MARKUP = {"&apos;": "'", "&quot;": '"', "&lt;": "<", "&gt;": ">", "&amp;": "&"}
 _CELL = pl.col("cell")
+_RESULT = _CELL.str.extract(r"<(?:\w+:)?[vt](?:\s[^>/]*)?>([^<]+)")
 _ADDRESS = [
     _CELL.str.extract(r"""^[^>]*\sr=["'][A-Z]+([0-9]+)""").cast(pl.Int64).alias("row"),
     _CELL.str.extract(r"""^[^>]*\sr=["']([A-Z]+)""").alias("letters"),
@@ -25,35 +26,49 @@ class SheetScan:
     merges: list[Area] = field(default_factory=list)
     formula_cells: list[pl.Series] = field(default_factory=list)
     """The XML of each cell that has a formula."""
-    values: int = 0
-    """How many cells hold a value."""
+    errors: list[tuple[int | None, int | None, str]] = field(default_factory=list)
+    """The row, column and code of each error value, if `thorough`."""
+    values: int | None = None
+    """How many cells hold a value, if they were counted."""
 
     def formulas(self) -> pl.DataFrame:
         """`row`, `column`, `text`, `shared` (the number of a shared formula) and `result` (blank if none is saved)."""
         cells = pl.concat(self.formula_cells).to_frame("cell")
-        result = _CELL.str.extract(r"<(?:\w+:)?[vt](?:\s[^>/]*)?>([^<]+)")
         gives_empty_text = _CELL.str.contains(r"""^[^>]*\st=["']str["'](?s:.*)<(?:\w+:)?v[\s/>]""")
         return _with_column(
             cells.select(
                 *_ADDRESS,
                 text=_CELL.str.extract(r"<(?:\w+:)?f(?:\s[^>]*[^/>])?>([^<]+)").str.replace_many(_MARKUP),
                 shared=_CELL.str.extract(r"""\ssi=["']([0-9]+)"""),
-                result=result.fill_null(pl.when(gives_empty_text).then(pl.lit(""))),
+                result=_RESULT.fill_null(pl.when(gives_empty_text).then(pl.lit(""))),
             )
         )
 
 
-def scan_sheet(workbook: Workbook, sheet: SheetEntry, *, counts: bool = False) -> SheetScan:
-    scan = SheetScan()
+def scan_sheet(workbook: Workbook, sheet: SheetEntry, *, thorough: bool = False, counts: bool = False) -> SheetScan:
+    scan = SheetScan(values=0 if counts else None)
     for piece, tag in _pieces(workbook, sheet):
-        if counts:
+        if scan.values is not None:
             scan.values += piece.count(f"</{tag}v>".encode()) + piece.count(f"</{tag}is>".encode())
-        if f"<{tag}f".encode() in piece:
+        holds = _searcher(piece)
+        if holds(f"<{tag}f".encode()):
             cells = _extracted(piece, rf"<{tag}c(?:\s[^>]*)?>\s*<{tag}f[\s>/](?s:.*?)</{tag}c>")
             scan.formula_cells += [cells] if len(cells) else []
-        if b"mergeCell" in piece:
+        if thorough and (holds(b'"e"') or holds(b"'e'")):
+            cells = _extracted(piece, rf"""<{tag}c(?:\s[^>]*)?\st=["']e["'](?:[^>]*[^/>])?>(?s:.*?)</{tag}c>""")
+            errors = _with_column(cells.to_frame("cell").select(*_ADDRESS, code=_RESULT).drop_nulls("code"))
+            scan.errors += errors.select("row", "column", "code").rows()
+        if holds(b"mergeCell"):
             scan.merges += filter(None, (Area.parse(found.decode()) for found in _MERGE.findall(piece)))
     return scan
+
+
+def _searcher(piece: bytes) -> Callable[[bytes], bool]:
+    """Polars searches several times as fast as Python, but costs more to call."""
+    if len(piece) < _PIECE_BYTES // 4:
+        return piece.__contains__
+    held = pl.Series([piece])
+    return lambda sign: bool(held.bin.contains(sign).item())
 
 
 def cell_styles(

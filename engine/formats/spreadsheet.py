@@ -83,7 +83,7 @@ class Spreadsheet:
         if request.head is not None and self.is_large(sheet):
             cells = top_cells(self.xlsx, entry, top + request.head + HEAD_ROWS)
             # Merges are listed after the last row, so they are fetched only if there is a gap that one may explain.
-            if any(None in row for row in cells.rows[top - 1 : top + 20]):
+            if any(None in row for row in cells.rows[top - 1 : top + (20 if request.head else 0)]):
                 cells.merges = scan_sheet(self.xlsx, entry).merges
         else:
             cells, scan = self.raw_cells(sheet), scan_sheet(self.xlsx, entry)

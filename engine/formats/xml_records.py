@@ -5,18 +5,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
+import polars as pl
 from lxml import etree
 
-from ..model.limits import XML_NESTING
+from ..model.limits import EXCEL_COLUMNS, XML_NESTING
 from ..model.names import fold, suggest
 from ..model.problems import ChainsheetError
 from ..values.inference import Note
 from ..values.kinds import Kind
 from ..values.lanes import LOOSE, Lanes
 from ..xlsx.markup import Element
-from .blocks import Block
+from .blocks import Block, numbers_from
 from .decoding import whole_text
 from .json_records import records_block
 from .options import ReadOptions, Request
@@ -25,6 +28,7 @@ from .source import SMALL_BYTES, Source
 _INSTANCE = "http://www.w3.org/2001/XMLSchema-instance"
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
 _LAID_OUT = re.compile(r"\s*\n[ \t]+(?:.*\S\s*\n[ \t]*)?|\s+", re.DOTALL)
+_IS_UNEVEN = etree.XPath("boolean(*/*/*) or boolean(*/*/@*) or boolean(*/text()[normalize-space()])")
 _ESCAPE = re.compile("_x([0-9A-F]{4}|[0-9A-F]{8})_")
 
 
@@ -33,15 +37,16 @@ def read_xml(source: Source, options: ReadOptions, request: Request) -> Iterator
     if cut:
         source = Source(source.name, data=source.head(SMALL_BYTES).rpartition(b"<")[0], charset=source.charset)
     root = parse_xml(source, options, request.note, cut=cut)
-    if options.records:
-        steps = _steps(options.records)
-        elements = _at(root, steps, allow_none=True)
-        holders = dict[Element, dict[str, Any]]()
-        records = [_inherited(element, len(steps) - 1, holders) | _record(element) for element in elements]
-    else:
-        records = list(map(_record, _found(root, request.note)))
+    steps = _steps(options.records or "")
+    elements = _at(root, steps, allow_none=True) if steps else _found(root, request.note)
+    elements = elements[:-1] if cut else elements
     kept = {name: _kept(root, path) for name, path in options.keep.items()}
-    block = records_block(records[:-1] if cut else records, LOOSE, kept, more=cut)
+    if len(steps) < 2 and not kept and (flat := _flat_columns(elements)):
+        block = Block(flat, numbers_from(1, len(elements)), points=True, more=cut)
+    else:
+        holders = dict[Element, dict[str, Any]]()
+        records = [_inherited(element, max(len(steps) - 1, 0), holders) | _record(element) for element in elements]
+        block = records_block(records, LOOSE, kept, more=cut)
     marked = root.xpath("/*/*[position() < 100]/*[contains(@i:type, 'string')]", namespaces={"i": _INSTANCE})
     texts = {local(str(element.tag)) for element in marked}
     columns: dict[str, Lanes] = {
@@ -134,7 +139,7 @@ def _found(root: Element, note: Note) -> list[Element]:
 
 
 def _repeats(holder: Element) -> Iterator[tuple[Element, str]]:
-    counts = Counter(str(child.tag) for child in holder)
+    counts = Counter[str](map(attrgetter("tag"), holder))
     for tag, count in counts.items():
         # <Orders> with one <Order> is a list too, and must read like the same file with two.
         plural = re.fullmatch(
@@ -143,6 +148,43 @@ def _repeats(holder: Element) -> Iterator[tuple[Element, str]]:
         )
         if (count > 1 or plural) and any(len(child) or child.attrib for child in holder.iterchildren(tag)):
             yield holder, tag
+
+
+def _flat_columns(records: list[Element]) -> dict[str, Lanes]:
+    """Nothing, unless the records lie side by side and hold only plain fields, which need no visit one by one."""
+    holder = records[0].getparent() if records else None
+    if holder is None or len(set(map(methodcaller("getparent"), records))) > 1 or _IS_UNEVEN(holder):
+        return {}
+    attributes, fields = list(map(methodcaller("items"), records)), list(chain.from_iterable(records))
+    pairs = list(chain.from_iterable(attributes))
+    text = pl.col("text")
+    laid_out = text.str.contains(f"(?s)^(?:{_LAID_OUT.pattern})$")
+    cells = pl.concat(
+        [
+            _cells(map(len, attributes), map(itemgetter(0), pairs), map(itemgetter(1), pairs)),
+            _cells(map(len, records), map(attrgetter("tag"), fields), map(attrgetter("text"), fields)).with_columns(
+                pl.when(laid_out).then(text.str.strip_chars()).otherwise(text)
+            ),
+        ]
+    ).sort("row", maintain_order=True)
+    tags = cells["tag"].unique(maintain_order=True).to_list()
+    if len(tags) > EXCEL_COLUMNS or len(set(map(local, tags))) < len(tags) or any(_INSTANCE in tag for tag in tags):
+        return {}
+    columns: dict[str, Lanes] = {}
+    for tag, own in zip(tags, cells.with_columns(text.replace("", None)).partition_by("tag"), strict=True):
+        if own["row"].n_unique() < own.height:
+            return {}
+        values = pl.repeat(None, len(records), dtype=pl.String, eager=True).scatter(own["row"], own["text"])
+        columns[local(tag)] = {LOOSE: values} if values.count() else {}
+    return columns
+
+
+def _cells(counts: Iterable[int], tags: Iterable[str], texts: Iterable[str | None]) -> pl.DataFrame:
+    """`counts` says how many of them each record has."""
+    rows = pl.DataFrame({"count": list(counts)}, {"count": pl.Int64}).select(
+        row=pl.int_range(pl.len()).repeat_by("count").explode(empty_as_null=False)
+    )
+    return rows.with_columns(tag=pl.Series(list(tags), dtype=pl.String), text=pl.Series(list(texts), dtype=pl.String))
 
 
 def _inherited(element: Element, levels: int, known: dict[Element, dict[str, Any]]) -> dict[str, Any]:

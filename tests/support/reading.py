@@ -68,7 +68,9 @@ def as_source(content, name="input"):
 def read(*contents, run=None, declared=None, columns=None, **settings):
     """Each content is text, bytes or a path. `columns` are those that the plan goes on to use."""
     options = ReadOptions(
-        declared={name: parse_declaration(text) for name, text in (declared or {}).items()}, **settings
+        declared={name: parse_declaration(text) for name, text in (declared or {}).items()},
+        workbook_locale=(run or {}).get("locale"),
+        **settings,
     )
     sources = [as_source(content, f"file {number}") for number, content in enumerate(contents, 1)]
     with tempfile.TemporaryDirectory() as folder:

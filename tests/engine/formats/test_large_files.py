@@ -133,6 +133,18 @@ def test_a_large_sheet_reads_as_a_small_one(monkeypatch, last, by_columns):
     assert_frame_equal(read(content, row_column="Row").frame, expected)
 
 
+@pytest.mark.parametrize("merges", [["B250:B253", "A20:A22", "C30:C31"], ["A1:F1"]])
+def test_merges_and_errors_of_a_large_sheet_are_read_by_columns(monkeypatch, merges):
+    rows = [*TOP, *ROWS, [1, "x", "#DIV/0!"], [None, "#N/A"], [2, "y", 1.5]]
+    content, run = workbook(rows, merges=merges), {"takes_bad_rows": True}
+    expected = read(content, run=run)
+    monkeypatch.setattr(spreadsheet, "LARGE_SHEET_BYTES", 0)
+    monkeypatch.setattr(spreadsheet.Spreadsheet, "raw_cells", None)
+    found = read(content, run=run)
+    assert_frame_equal(found.frame, expected.frame)
+    assert found.bad == expected.bad == [(264, "C264 on 'Data' holds #DIV/0!"), (265, "B265 on 'Data' holds #N/A")]
+
+
 def test_a_large_table_is_read_by_columns(monkeypatch):
     content = workbook([*TOP, *ROWS], edit=lambda sheet: sheet.add_table(Table(displayName="T", ref="A3:F263")))
     monkeypatch.setattr(spreadsheet, "LARGE_SHEET_BYTES", 0)
