@@ -19,10 +19,14 @@ from .treatments import Treatment, names_its_columns, treatment_of
 
 class SparkChecker(Checker):
     def _rehearse(self, scope: Rehearsal, bound: Bound, incoming: pl.Schema | None) -> pl.Schema | None:
-        result = super()._rehearse(scope, bound, incoming)
-        if remark := _remark(scope, bound, None if scope.faulty or result is None else incoming):
-            scope.report(Severity.NOTE, ChainsheetError(remark, cell=scope.planned.step.action.cell))
-        return result
+        result = None
+        try:
+            result = super()._rehearse(scope, bound, incoming)
+            return result
+        finally:
+            # A step whose columns cannot be known is named too.
+            if remark := _remark(scope, bound, None if scope.faulty or result is None else incoming):
+                scope.report(Severity.NOTE, ChainsheetError(remark, cell=scope.planned.step.action.cell))
 
 
 def _remark(scope: Rehearsal, bound: Bound, incoming: pl.Schema | None) -> str | None:
