@@ -1,1 +1,5 @@
 """Everything that runs with no Excel."""
+
+from .model.memory import set_budget
+
+set_budget()

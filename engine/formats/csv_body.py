@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ..model.names import plural
+from ..values.number_texts import looks_like_number
 from .blocks import Flaw, numbers_from
 from .csv_layout import Layout
 from .csv_records import Record, record_at
@@ -42,6 +43,8 @@ class Body:
         self._empty_line = rf'^(?:[\s{mark}]|"")*$' if layout.width > 1 else r"^\s*$"
         value = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)' if layout.width <= _WIDEST_PATTERN else f'[^"{mark}]*'
         self._record = rf"{value}(?:{mark}{value}){{{layout.width - 1}}}\r?"
+        self._swallowing = rf'[\n{mark}]"[^"\n]*\n(?:[^\n{mark}]*{mark}){{{min(layout.width - 1, _WIDEST_PATTERN)}}}'
+        """A quote that is still open on a line that could be a row of its own."""
         self.empty_lines = self.repeated_headers = 0
 
     def split(self, piece: bytes, places: Sequence[int], last: bool) -> Split:
@@ -50,13 +53,23 @@ class Body:
         if not piece:
             return self._nothing()
         quoted = b'"' in piece
-        columns = self._regular(piece, places, quoted)
+        whole = self._whole_records(piece, last) if quoted else piece
+        columns = self._regular(whole, places, quoted) if whole else None
         if columns is None:
             return self._irregular(piece.decode(), last)
+        lines = whole.count(b"\n") if quoted else columns.height
+        if lines > columns.height and self._layout.width > 2 and _text(whole).str.contains(self._swallowing).item():
+            return self._irregular(piece.decode(), last)
         rows = numbers_from(self._row, columns.height)
-        self._row += columns.height
-        self._line += piece.count(b"\n") if quoted else columns.height
+        self._line, self._row, self._rest = self._line + lines, self._row + columns.height, piece[len(whole) :]
         return Split(columns, rows)
+
+    def _whole_records(self, piece: bytes, last: bool) -> bytes:
+        """The regular records at the start, if they are nearly all. The last may go on in the next piece."""
+        rest = _text(piece).str.replace(rf"^(?:{self._record}\n)*", "").cast(pl.Binary).item()
+        if rest and (last or len(rest) * 20 > len(piece)):
+            return b""
+        return piece[: len(piece) - len(rest)]
 
     def _nothing(self) -> Split:
         return Split(pl.DataFrame(schema=self._schema), numbers_from(0, 0))
@@ -77,8 +90,6 @@ class Body:
 
     def _regular(self, piece: bytes, places: Sequence[int], quoted: bool) -> pl.DataFrame | None:
         layout = self._layout
-        if quoted and not pl.Series([piece.decode()]).str.contains(rf"^(?:{self._record}\n)*$").item():
-            return None
         unnamed = [place for place in range(layout.width) if place not in layout.names]
         first = next(iter(places or layout.names))
         try:
@@ -179,6 +190,9 @@ class Body:
         shown = text if len(text) <= 500 else f"{text[:500]}…"
         if record.unclosed:
             return Flaw("quote", f"line {line} opens a quote that is never closed: {shown}", "Close the quote")
+        if record.lines > 1 and layout.width > 2 and _are_rows(text, layout):
+            message = f"line {line} opens a quote that takes in the {plural(record.lines - 1, 'row')} below it: {shown}"
+            return Flaw("quote", message, "Close the quote or remove it")
         count, needed = len(record.fields), max(layout.names, default=0) + 1
         beyond = any(value.strip() for place, value in enumerate(record.fields) if place not in layout.names)
         # An empty field too many may be a real one, pushed along by a separator inside a value.
@@ -193,3 +207,15 @@ class Body:
         if count <= layout.width:
             message = f"line {line} has a value in a column with no name: {shown}"
         return Flaw("too many values", message, "Mend the line (a value that holds the separator needs quotes)")
+
+
+def _text(piece: bytes) -> pl.Series:
+    return pl.Series([piece]).cast(pl.String)
+
+
+def _are_rows(text: str, layout: Layout) -> bool:
+    """Whether the lines of one record are really rows: each is full, and some column has a number in them all."""
+    rows = [line.split(layout.separator) for line in text.splitlines()]
+    if any(len(row) != layout.width for row in rows):
+        return False
+    return any(all(looks_like_number(value.strip()) for value in values) for values in zip(*rows, strict=True))

@@ -27,6 +27,7 @@ from .options import ReadOptions, Request
 from .source import Source
 
 _GUARDED = f"^'({FORMULA_START})"
+_WRAPPED_LINE = re.compile(rb'(?m)^"((?:[^"\n]|"")*+)"\r?$')
 
 
 def read_delimited(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
@@ -51,8 +52,7 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
             piece = _without_lines(piece, footer_size(tail, max(layout.names) + 1, options, note))
         split = body.split(piece, wanted, last)
         columns = {layout.names[place]: _lanes(split.columns[str(place)], place, layout, marked) for place in wanted}
-        points = separator == "," or layout.width == 1
-        block = Block(columns, split.rows, split.flaws, points=points, more=not last)
+        block = Block(columns, split.rows, split.flaws, points=layout.points, more=not last)
         if last:
             block = without_total(block, options, note, whole=ends)
             if body.empty_lines:
@@ -71,6 +71,10 @@ def _delimited_pieces(
     declared = DECLARATION.match(first)
     first = first[declared.end() :] or b"\n" if declared else first
     widths, top = options.widths, _top(first, options)
+    if not (widths or options.separator or declared) and _is_wrapped(top):
+        request.note("each whole line is in quotes, which were taken off.")
+        first, stream = _unwrapped(first), ((_unwrapped(piece), end) for piece, end in stream)
+        top = _top(first, options)
     if options.separator or declared:
         separator = separator_of(options.separator or (declared[1].decode("latin-1") if declared else ""))
     else:
@@ -86,6 +90,18 @@ def _delimited_pieces(
         cut = ((as_delimited(piece, widths, open_ended=not options.widths), end) for piece, end in whole)
         return cut, NO_SEPARATOR, 1
     return whole, separator, 2 if declared else 1
+
+
+def _is_wrapped(top: str) -> bool:
+    """Excel opens a CSV of another locale as one column, and saves each line of that as one quoted value."""
+    lines = top.encode().split(b"\n", HEAD_ROWS)[:-1]
+    if len(lines) < 2 or not all(map(_WRAPPED_LINE.fullmatch, lines)):
+        return False
+    return any(lines[0].count(mark) > 1 and len({line.count(mark) for line in lines}) == 1 for mark in b",;")
+
+
+def _unwrapped(piece: bytes) -> bytes:
+    return _WRAPPED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), piece)
 
 
 def _top(piece: bytes, options: ReadOptions) -> str:

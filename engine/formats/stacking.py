@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import polars as pl
 
+from ..model.memory import held_bytes
 from ..values.appending import match_names
 from ..values.hidden import HIDDEN, ORIGIN_FILE, ORIGIN_ROW
 from ..values.lanes import Held
@@ -15,7 +16,7 @@ from .options import ReadOptions
 FILE, SHEET = f"{HIDDEN}~file", f"{HIDDEN}~sheet"
 FLAW_CODE, FLAW_COLUMN, FLAW_MESSAGE = (f"{HIDDEN}~flaw {part}" for part in ("code", "column", "message"))
 FLAW_COLUMNS = (FLAW_CODE, FLAW_COLUMN, FLAW_MESSAGE)
-HELD_BYTES = 256 * 1024**2
+HELD_BYTES = held_bytes()
 
 
 class Stack:

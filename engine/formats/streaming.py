@@ -14,6 +14,7 @@ from ..values.inference import Clues
 from ..values.kinds import NUMERIC, Kind
 from ..values.lanes import as_typed
 from ..values.readings import is_filled
+from .ahead import ahead
 from .blocks import Block
 from .options import ReadOptions
 from .settling import Settlement, origin_labels
@@ -50,7 +51,7 @@ def streamed(
         guessed = [name for name in needed if name in known and schema[name] != pl.String]
         used = {lane for value in values.values() for lane in value.meta.root_names()}
         used |= {lane for name in sources for lane in stack.columns[name].values()}
-        for file, block in blocks(lambda name: bool({fold(name), fold(options.known_as(name))} & folded)):
+        for file, block in ahead(blocks(lambda name: bool({fold(name), fold(options.known_as(name))} & folded))):
             if most is not None and most <= 0:
                 return
             raw = stack.frame(file, block, labels)

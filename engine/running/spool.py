@@ -9,9 +9,10 @@ from threading import Lock, Thread
 
 import polars as pl
 
+from ..model.memory import held_bytes
 from ..planning.temp_folder import TempFolder
 
-MEMORY_BYTES = 256 * 1024**2
+MEMORY_BYTES = held_bytes()
 _POLL_SECONDS = 0.1
 
 

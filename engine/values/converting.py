@@ -97,10 +97,12 @@ def hangs_on_convention(text: pl.Expr, kind: Kind, clues: Clues) -> pl.Expr:
 
 
 def misfit_fault(values: pl.Expr, dtype: pl.DataType, converted: pl.Expr, name: str, kind: Kind) -> Fault:
-    present = is_filled(values) if dtype == pl.String else values.is_not_null()
+    unread = pl.when(converted.is_null()).then(values)
     wanted = "true or false" if kind is Kind.BOOLEAN else f"a {kind}"
     message = pl.concat_str(pl.lit("'"), plain_text(values, dtype), pl.lit(f"' is not {wanted}"))
-    return Fault(converted.is_null() & present, name, "#VALUE!", message, f"[{name}]")
+    return Fault(
+        is_filled(unread) if dtype == pl.String else unread.is_not_null(), name, "#VALUE!", message, f"[{name}]"
+    )
 
 
 def convert_value(value: object, kind: Kind | None, locale: str | None = None) -> object:
@@ -180,8 +182,14 @@ def _dressed_whole(mark: str, text: pl.Expr) -> pl.Expr:
 
 
 def _number(text: pl.Expr, mark: str) -> pl.Expr:
-    number = declared_digits(text, mark).cast(pl.Float64, strict=False)
-    return pl.when(number.is_finite()).then(number)
+    def number(digits: pl.Expr) -> pl.Expr:
+        return digits.cast(pl.Float64, strict=False)
+
+    def dressed(text: pl.Expr) -> pl.Expr:
+        return number(declared_digits(text, mark))
+
+    value = quickly(number, dressed, pl.Float64())(text) if mark == "." else dressed(text)
+    return value.map_batches(lambda numbers: numbers.set(~numbers.is_finite(), None), pl.Float64, is_elementwise=True)
 
 
 def _proved(texts: pl.LazyFrame, name: str, kind: Kind, parsers: dict[str, partial[pl.Expr]], clues: Clues) -> Reading:

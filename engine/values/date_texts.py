@@ -9,7 +9,7 @@ import polars as pl
 from ..model.problems import ChainsheetError
 from .kinds import DTYPES, Kind
 from .locales import ENGLISH_MONTHS, month_numbers
-from .readings import Parser, Reading, matching, quickly
+from .readings import Parser, Reading, matching, parsed, quickly
 
 ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -89,10 +89,14 @@ def declared_moment(text: pl.Expr, order: str, locale: str | None) -> pl.Expr:
     forms = [form + ending for form in (*_forms(order), _YEAR + "(?P<m>[0-9]{2})(?P<d>[0-9]{2})")]
     dtype = DTYPES[Kind.DATETIME]
 
-    def thorough(text: pl.Expr) -> pl.Expr:
-        return _first_fit(forms, month_numbers(locale), dtype, text)
+    def by_any_form(texts: pl.Series) -> pl.Series:
+        # Each form is slow to compile, and the names of months to load, so only the possible ones are tried.
+        if texts.str.contains(r"[0-9].*\pL{3}|\pL{3}.*[0-9]").any():
+            return parsed(texts, partial(_first_fit, forms, month_numbers(locale), dtype))
+        bare = [form for form in forms if _NAME not in form and texts.str.contains(f"^(?:{form})$").any()]
+        return parsed(texts, partial(_first_fit, bare, {}, dtype)) if bare else texts.clear(len(texts)).cast(dtype)
 
-    return quickly(_iso_date, thorough, dtype)(text)
+    return quickly(_iso_date, lambda text: text.map_batches(by_any_form, dtype), dtype)(text)
 
 
 def declared_time(text: pl.Expr) -> pl.Expr:
@@ -165,7 +169,7 @@ def _note(found: Sequence[re.Match[str]], order: str) -> str:
 
 
 def _iso_date(text: pl.Expr) -> pl.Expr:
-    return pl.when((text.str.len_bytes() == 10) & (text >= "1")).then(text).str.to_date("%F", strict=False)
+    return pl.when((text.str.len_bytes() == 10) & (text >= "1")).then(text).str.to_date("%F", strict=False, cache=False)
 
 
 def _quick(example: re.Match[str], order: str, dtype: pl.DataType) -> Parser:

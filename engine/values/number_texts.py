@@ -10,6 +10,7 @@ from .readings import Reading, matching, quickly
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|SGD|HKD|AED"
 _CURRENCY = rf"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[£€¥₹₩₽₺₪₫฿₱₦￥]|zł|Kč|kr|{_CODES}"
 _MINUS = "-−–"
+_ACCOUNTING_ZERO = rf"(?:{_CURRENCY})\s*[{_MINUS}]|[{_MINUS}]\s*(?:{_CURRENCY})"
 _GAPS = " \u00a0\u202f\u2009'’"
 _WHOLE = "0|[1-9][0-9]{0,14}"
 # Programs print up to 17 digits of a number, and those past the 15th are then noise far below a cent.
@@ -26,9 +27,10 @@ _PLAIN_WHOLE = re.compile("0|-?[1-9][0-9]{0,14}")
 _PLAIN = re.compile(f"-?(?:{_SAFE})")
 _HAS_CURRENCY = re.compile(_CURRENCY)
 _NUMBER_LIKE = re.compile(rf"(?:[{_MINUS}+(\s]|{_CURRENCY})*[.,]?[0-9][0-9.,{_GAPS}]*(?:[eE][-+]?[0-9]+)?"
-                          rf"(?:[{_MINUS})%\s]|{_CURRENCY})*")  # fmt: skip
+                          rf"(?:[{_MINUS})%\s]|{_CURRENCY})*|{_ACCOUNTING_ZERO}")  # fmt: skip
 _TELEPHONE = re.compile(r"\+[0-9 ]{7,}")
 _SPACED_ID = re.compile(r"[0-9]{3}(?: [0-9]{3}){2,}")
+_IP_ADDRESS = re.compile(r"(?:(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})(?:\.|$)){4}")
 _DIALLING_CODE = re.compile(r"\+[0-9]+")
 
 
@@ -78,6 +80,7 @@ def _are_codes(texts: Sequence[str]) -> bool:
     return (
         any(map(_TELEPHONE.fullmatch, texts))
         or all(map(_DIALLING_CODE.fullmatch, texts))
+        or all(map(_IP_ADDRESS.fullmatch, texts))
         or all(map(_SPACED_ID.fullmatch, texts))
     )
 
@@ -111,6 +114,7 @@ def _pattern(mark: str, currency: str, signs: str, *, declared: bool = False) ->
             rf"{before}{body}(?:\s?[{signs}]{after}|{after}\s?[{signs}])".replace("–+]", "–]"),
             rf"{before}\(\s*{before}{body}{after}\s*\){after}",
             rf"[-+]?{scientific}(?:\{mark}[0-9]+)?[eE][-+]?[0-9]{{1,3}}",
+            *([_ACCOUNTING_ZERO.replace(_CURRENCY, currency)] if currency else []),
         ]
     )
 
@@ -120,7 +124,8 @@ def _with_point(text: pl.Expr, mark: str) -> pl.Expr:
 
 
 def _undressed(text: pl.Expr, mark: str) -> pl.Expr:
-    """`($1,150.00)` as `-1150.00`. A percentage gets an exponent, since dividing would round twice."""
+    """`($1,150.00)` as `-1150.00`. A percentage gets an exponent, since dividing would round twice. `$ -` is 0."""
+    text = text.str.replace("^[^0-9]+$", "0")
     digits = text.str.replace_all(rf"^[^0-9{mark}]+|[^0-9]+$|[{',' if mark == '.' else '.'}{_GAPS}]", "")
     return pl.concat_str(
         pl.when(text.str.contains(rf"^[^0-9]*[{_MINUS}(]|[{_MINUS}][^0-9]*$")).then(pl.lit("-")).otherwise(pl.lit("")),

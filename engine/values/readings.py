@@ -30,17 +30,21 @@ def quickly(quick: Parser, thorough: Parser, dtype: pl.DataType) -> Parser:
     """A parser that spends the thorough one only on what the quick one leaves, once for each distinct text."""
 
     def parse_batch(texts: pl.Series) -> pl.Series:
-        values = _parsed(texts, quick).cast(dtype)
+        values = parsed(texts, quick).cast(dtype)
         if values.null_count() == texts.null_count():
             return values
-        left = texts.filter(values.is_null()).drop_nulls().unique()
-        found = _parsed(left.str.strip_chars(), thorough).cast(dtype)
-        return values.fill_null(texts.replace_strict(left, found, default=None, return_dtype=dtype))
+        places = (values.is_null() & texts.is_not_null()).arg_true()
+        left = texts.gather(places)
+        distinct = left.unique()
+        found = parsed(distinct.str.strip_chars(), thorough).cast(dtype)
+        if not found.count():
+            return values
+        return values.scatter(places, left.replace_strict(distinct, found, default=None, return_dtype=dtype))
 
     return lambda text: text.map_batches(parse_batch, dtype, is_elementwise=True)
 
 
-def _parsed(texts: pl.Series, parse: Parser) -> pl.Series:
+def parsed(texts: pl.Series, parse: Parser) -> pl.Series:
     return texts.to_frame("text").with_columns(value=parse(pl.col("text")))["value"]
 
 

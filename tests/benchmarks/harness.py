@@ -40,8 +40,9 @@ class Finished:
     peak_bytes: int
 
 
-def process(*command, cwd=None, env=None):
-    """Run a whole process to its end."""
+def process(*command, cwd=None, env=None, cap=None):
+    """Run a whole process to its end. With a `cap`, the system refuses it more bytes of memory than that."""
+    command = ["prlimit", f"--data={cap}", *command] if cap else command
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         environment = {**os.environ, **(env or {})}
         child = subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment, stdout=output, stderr=errors)

@@ -22,6 +22,7 @@ FORMS = {
     "one row trails a separator": f"{HEADER}\n{FIRST},\n{SECOND}\n",
     "leading separator": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "each line quoted": "".join(f'"{line}"\r\n' for line in CLEAN.splitlines()),
     "empty rows": f"\n{HEADER}\n,,\n{FIRST}\n \n{SECOND}\n,,\n",
     "title": "Sales, by item\n\n" + CLEAN,
     "padded title": "Sales,,\n,,\n" + CLEAN,
@@ -172,8 +173,8 @@ def test_each_file_keeps_the_conventions_that_it_proves():
     assert read("d\n13/01/2025\n", "d\n01/14/2025\n").frame["d"].to_list() == [date(2025, 1, 13), date(2025, 1, 14)]
 
 
-def test_the_workbooks_locale_does_not_make_thousands_of_a_programs_decimals():
-    assert read("k,x\na,1.250\n", run={"locale": "de-DE"}).table[1] == ["a", 1.25]
+def test_a_locale_settles_a_number_that_reads_two_ways():
+    assert read("k,x\na,1.250\n", run={"locale": "de-DE"}).table[1] == ["a", 1250]
     assert read("k;x\na;1.250\n", run={"locale": "de-DE"}).table[1] == ["a", 1250]
     assert read("k,x\na,1.250\n", locale="de-DE").table[1] == ["a", 1250]
 

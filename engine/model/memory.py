@@ -1,0 +1,30 @@
+"""How much memory a run may fill before its rows go to disk."""
+
+import os
+import sys
+
+_SHARE = 0.25
+"""polars counts only part of what it uses, and Excel needs room too."""
+_MOST_HELD_BYTES = 256 * 1024**2
+
+
+def set_budget() -> None:
+    """Call before polars is imported. It knows the memory of the machine or container, but not a process's cap."""
+    os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_FRACTION", str(_SHARE))
+    if cap := _process_cap():
+        os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", str(int(cap * _SHARE / 1e6)))
+
+
+def held_bytes() -> int:
+    """The room for rows that wait between steps, which polars cannot spill."""
+    megabytes = os.environ.get("POLARS_OOC_MEMORY_BUDGET_MB", "")
+    return min(int(megabytes) * 10**6 // 4, _MOST_HELD_BYTES) if megabytes.isdecimal() else _MOST_HELD_BYTES
+
+
+def _process_cap() -> int | None:
+    if sys.platform != "linux":
+        return None
+    import resource
+
+    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS))
+    return min((cap for cap in caps if cap != resource.RLIM_INFINITY), default=None)
