@@ -13,12 +13,17 @@ from ..values.hidden import column
 from ..values.kinds import Kind
 from .base import Example, Reach
 from .context import Context
+from .parts.equal_join import EqualJoin
 from .parts.keys import Key, Sides
-from .parts.pairs import LEFT, RIGHT, key_tables, matching_pairs, positions, side_by_side, unpaired, with_lone_left_rows
+from .parts.pairs import LEFT, RIGHT, matching_pairs, refuse_too_many, side_by_side, unpaired, with_lone_left_rows
 from .parts.second_input import Combining, ignore_case_setting, ignore_spaces_setting, note_misses, take_setting
 from .settings import Formula, Names
 
-_MOST_MISSES_STUDIED = 1_000
+Outcome = tuple[pl.LazyFrame, pl.LazyFrame, pl.LazyFrame]
+"""The left rows that the kind keeps, beside their partners; then the left and the right rows with no partner."""
+
+_FILTERS = ("semi", "anti")
+_MOST_MISSES_STUDIED = 10_000
 
 
 class Join(Combining):
@@ -70,39 +75,63 @@ class Join(Combining):
             raise ChainsheetError("a cross join has no key. Remove 'on', or choose another kind.", setting="on")
         if self.kind != "cross" and not self.on and not self.where:
             raise ChainsheetError("nothing says which rows match. Add the setting 'on'.", setting="on")
-        left, right = rows.collect(), context.table(self.with_).collect()
-        sides = Sides(left.schema, right.schema, str(self.with_), self.ignore_case, self.ignore_spaces)
+        other = context.table(self.with_)
+        sides = Sides(
+            rows.collect_schema(), other.collect_schema(), str(self.with_), self.ignore_case, self.ignore_spaces
+        )
         keys = sides.keys(self.on, "on", ranges=True)
-        shared = [key for key in keys if key.operator == "=" and fold(key.left) == fold(key.right)]
-        filters = self.kind in ("semi", "anti")
-        names = {} if filters else self.added_names(self.take, sides, (key.right for key in shared), context)
-
-        all_equal = bool(keys) and not self.where and all(key.operator == "=" for key in keys)
-        if filters and all_equal:
-            paired = _having_partners(left, right, keys)
+        shared = {key.left: key.right for key in keys if key.operator == "=" and fold(key.left) == fold(key.right)}
+        names = {} if self.kind in _FILTERS else self.added_names(self.take, sides, shared.values(), context)
+        if keys and not self.where and all(key.operator == "=" for key in keys):
+            outcome = self._by_equal_keys(rows, other, keys, names, context)
         else:
-            batches = matching_pairs(left, right, keys)
-            if self.where:
-                seen = self.added_names((), sides, (key.right for key in shared), None) | names
-                batches = (_holding(self.where, left, right, batch, seen, context) for batch in batches)
-            pairs = pl.concat(batches)
-            paired = pairs[LEFT], pairs[RIGHT]
-        left_only, right_only = unpaired(left, paired[0]), unpaired(right, paired[1])
-        context.emit("left only", left.lazy().filter(left_only))
-        context.emit("right only", right.lazy().filter(right_only))
-        if all_equal and left_only.any():
-            missed = left.select(map(column, dict.fromkeys(key.left for key in keys))).filter(left_only)
-            studied = missed.unique(maintain_order=True).head(_MOST_MISSES_STUDIED)
-            note_misses(missed.height, studied, right, keys, str(self.with_), context)
+            seen = self.added_names((), sides, shared.values(), None) | names
+            outcome = self._by_pairs(rows.collect(), other.collect(), keys, names, seen, context)
+        paired, left_only, right_only = outcome
+        context.emit("left only", left_only)
+        context.emit("right only", right_only)
+        if self.kind not in ("right", "full"):
+            return left_only if self.kind == "anti" else paired
+        # Rows that only the right table has get their keys from it.
+        own = shared | {new: name for name, new in names.items()}
+        last = right_only.select(column(name).alias(new) for new, name in own.items())
+        return pl.concat([paired, last], how="diagonal_relaxed")
 
-        if filters:
-            return left.lazy().filter(left_only if self.kind == "anti" else ~left_only)
+    def _by_equal_keys(
+        self, left: pl.LazyFrame, right: pl.LazyFrame, keys: Sequence[Key], names: Mapping[str, str], context: Context
+    ) -> Outcome:
+        join = EqualJoin(left, right, keys)
+        if self.kind in _FILTERS:
+            paired = join.left_with_partners()
+        else:
+            refuse_too_many(join.pair_count)
+            paired = join.side_by_side(names, "left" if self.kind in ("left", "full") else "inner")
+        if join.lone_left_count:
+            missed = join.left_only().select(map(column, dict.fromkeys(key.left for key in keys)))
+            studied = missed.head(_MOST_MISSES_STUDIED).collect().unique(maintain_order=True)
+            known = right.select(map(column, dict.fromkeys(key.right for key in keys))).collect()
+            note_misses(join.lone_left_count, studied, known, keys, str(self.with_), context)
+        return paired, join.left_only(), join.right_only()
+
+    def _by_pairs(
+        self,
+        left: pl.DataFrame,
+        right: pl.DataFrame,
+        keys: Sequence[Key],
+        names: Mapping[str, str],
+        seen: Mapping[str, str],
+        context: Context,
+    ) -> Outcome:
+        """`seen` is what the formula calls each right column."""
+        batches = matching_pairs(left, right, keys)
+        if self.where:
+            batches = (_holding(self.where, left, right, batch, seen, context) for batch in batches)
+        pairs = pl.concat(batches)
+        left_only, right_only = unpaired(left, pairs[LEFT]), unpaired(right, pairs[RIGHT])
         if self.kind in ("left", "full"):
             pairs = with_lone_left_rows(pairs, left_only)
-        if self.kind not in ("right", "full"):
-            return side_by_side(left, right, pairs, names).lazy()
-        pairs = pl.concat([pairs, positions(right, RIGHT).filter(right_only)], how="diagonal")
-        return _with_either_key(side_by_side(left, right, pairs, names), right, pairs, shared).lazy()
+        paired = left.filter(~left_only) if self.kind in _FILTERS else side_by_side(left, right, pairs, names)
+        return paired.lazy(), left.lazy().filter(left_only), right.lazy().filter(right_only)
 
 
 def _holding(
@@ -139,18 +168,3 @@ def _holding(
             setting="where",
         )
     return pairs.filter(outcome["holds"])
-
-
-def _with_either_key(
-    joined: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame, shared: Sequence[Key]
-) -> pl.DataFrame:
-    """Rows that only the right table has get their keys from it."""
-    theirs: Mapping[str, pl.Series] = {key.left: right[key.right].gather(pairs[RIGHT]) for key in shared}
-    return joined.with_columns(pl.coalesce(column(name), values) for name, values in theirs.items())
-
-
-def _having_partners(left: pl.DataFrame, right: pl.DataFrame, keys: Sequence[Key]) -> tuple[pl.Series, pl.Series]:
-    """The positions of each table's rows that have a partner, however many pairs they would make."""
-    ours, theirs = key_tables(left, right, keys)
-    names = ours.columns[1:]
-    return ours.join(theirs, on=names, how="semi")[LEFT], theirs.join(ours, on=names, how="semi")[RIGHT]

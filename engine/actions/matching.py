@@ -67,7 +67,7 @@ class Match(Combining):
         names = self.added_names(self.take, sides, shared, context)
 
         pairs = one_to_one(left, right, equal, near, closest=self.prefer == "closest", tick=context.tick)
-        context.emit("left only", left.lazy().filter(unpaired(left, pairs[LEFT])))
+        context.divert("left only", left.lazy(), pl.lit(unpaired(left, pairs[LEFT])))
         context.emit("right only", right.lazy().filter(unpaired(right, pairs[RIGHT])))
         if not context.checking:
             context.note(

@@ -53,7 +53,6 @@ class Distinct(Action):
     category = Category.ROWS
     exits = ("duplicates",)
     reach = Reach.KEYED
-    fuses = keeps_rows = True
     example = Example(
         [("", "Customer"), ("count", "Orders")],
         before=[["Customer", "Order"], ["Ash", 1], ["Birch", 2], ["Ash", 3]],
@@ -75,11 +74,15 @@ class Distinct(Action):
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         schema = rows.collect_schema()
         names = self.columns or visible(schema)
-        keys = group_keys(names, schema, self.ignore_case) or [pl.repeat(0, pl.len())]
-        key = keys[0] if len(names) == 1 and not schema[names[0]].is_nested() else pl.struct(keys)
-        kept, size = scratch_name(), scratch_name()
-        marks = {kept: key.is_first_distinct() if self.keep == "first" else key.is_last_distinct()}
-        if self.count:
-            marks[size] = pl.len().over(keys).cast(pl.Int64)
-        rows = context.divert("duplicates", rows.with_columns(**marks), ~pl.col(kept))
-        return rows.rename({size: new_name(self.count, schema, "count")}) if self.count else rows
+        keys = {scratch_name(): key for key in group_keys(names, schema, self.ignore_case) or [pl.lit(0)]}
+        place, size, kept = scratch_name(), scratch_name(), scratch_name()
+        # Grouping can spill to disk, and only the places of the rows that stay are held.
+        sets = rows.with_row_index(place).with_columns(**keys).group_by(list(keys))
+        stays = pl.min(place) if self.keep == "first" else pl.max(place)
+        found = sets.agg(stays, pl.len().alias(size)).select(place, size).collect()
+        sizes = pl.zeros(int(found[size].sum()), pl.get_index_type(), eager=True).scatter(found[place], found[size])
+        rows = pl.concat([rows, sizes.to_frame(kept).lazy()], how="horizontal")
+        rows = context.divert("duplicates", rows, pl.col(kept) == 0)
+        if not self.count:
+            return rows
+        return rows.with_columns(pl.col(kept).cast(pl.Int64).alias(new_name(self.count, schema, "count")))

@@ -141,9 +141,12 @@ class Bin(Action):
                 setting="edges",
             )
         side: Literal["left", "right"] = "right" if self.edge_goes == "above" else "left"
-        place = key.left_value.map_batches(partial(limits.search_sorted, side=side), pl.UInt32, is_elementwise=True)
-        band = place.map_batches(pl.Series(labels).gather, pl.String, is_elementwise=True)
-        return pl.when(key.left_value.is_not_null()).then(band)
+        texts = pl.Series(labels)
+
+        def band(values: pl.Series) -> pl.Series:
+            return texts.gather(limits.search_sorted(values, side).set(values.is_null(), None))
+
+        return key.left_value.map_batches(band, pl.String, is_elementwise=True)
 
     def _plain_labels(self, edges: list[str]) -> list[str]:
         first, middle, last = (

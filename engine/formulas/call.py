@@ -172,6 +172,12 @@ class Call:
         found: list[Value | Range | Block] = []
         for argument in self.arguments[start:stop]:
             found += argument.values if isinstance(argument, Spread) else [argument or constant(None)]
+        if len(found) > 1 and any(isinstance(each, Range) and each.own and each.table is self.table for each in found):
+            # MAX([Qty], 0) is nearly always meant for each row, and Excel would give every row one number.
+            raise ChainsheetError(
+                f"inside {self.name}, [Column] is the whole column. For this row's values type [@Column], as in "
+                f"{self.name}([@A], [@B]). For whole columns, put each in an aggregate of its own."
+            )
         return found
 
     def reduce(self, table: Table, aggregate: pl.Expr) -> pl.Expr:

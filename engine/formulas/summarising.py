@@ -62,6 +62,8 @@ class GroupCompiler(Compiler):
         is done on the rows, which all get the same answer.
         """
         function = node.function
+        if place.table is self.groups and _aggregates_an_extreme(node):
+            return super().apply(node, replace(place, table=self.rows))
         searched: list[Node] = []
         given: list[Node] = []
         for index, argument in enumerate(node.arguments):
@@ -133,11 +135,24 @@ def summarise(
     rows = reject(rows, row_faults) if row_faults else rows
     keys = [column(name) for name in by]
     aggregates = compiler.aggregates or {scratch_name(): pl.len()}
-    groups = rows.group_by(keys, maintain_order=True).agg(**aggregates) if by else rows.select(**aggregates)
+    if by:
+        # polars' own way of keeping the order holds every group in memory, where this one can spill to disk.
+        place = scratch_name()
+        groups = rows.with_row_index(place).group_by(keys).agg(pl.min(place), **aggregates).sort(place)
+    else:
+        groups = rows.select(**aggregates)
     groups = compiler.groups.extend(groups, [*results.values(), *_used_by(group_faults)])
     groups = groups.with_columns(expr.alias(name) for name, expr in results.items())
     groups = reject(groups, group_faults) if group_faults else groups
     return groups.select(map(column, dict.fromkeys((*by, *results))))
+
+
+def _aggregates_an_extreme(node: Application) -> bool:
+    """As in SUM(MAX([Qty], 0)), which is meant row by row. On the rows, it is refused with the way to say so."""
+    inner = node.arguments[0] if len(node.arguments) == 1 and node.function.parameter(0) == "values" else None
+    if not isinstance(inner, Application) or inner.function.name not in ("MAX", "MIN"):
+        return False
+    return len(inner.arguments) > 1 and any(each.reach.columns for each in inner.arguments)
 
 
 def _used_by(faults: Sequence[Fault]) -> list[pl.Expr]:

@@ -104,18 +104,19 @@ def _ordered(totals: pl.DataFrame, same: Sequence[Test], test: Test, measures: M
         so_far = getattr(pl.col(name), f"cum_{how}")().forward_fill()
         running.append(so_far.over("group") if same else so_far)
     totals = totals.sort(test.key, descending=downward).with_columns(running).sort(test.key)
+    if not same:
+        return partial(_nearest, totals[test.key], totals.select(list(measures)), test)
 
     def tally(asking: pl.DataFrame) -> pl.DataFrame:
-        if same:
-            asking = asking.with_columns(_equal(groups, same, ["group"], asking))
         found = (
-            asking.with_row_index(_ROW)
+            asking.with_columns(_equal(groups, same, ["group"], asking))
+            .with_row_index(_ROW)
             .sort(test.probe)
             .join_asof(
                 totals,
                 left_on=test.probe,
                 right_on=test.key,
-                by="group" if same else None,
+                by="group",
                 strategy="forward" if downward else "backward",
                 allow_exact_matches="=" in test.sign,
                 check_sortedness=False,
@@ -124,6 +125,15 @@ def _ordered(totals: pl.DataFrame, same: Sequence[Test], test: Test, measures: M
         return found.sort(_ROW).select(list(measures))
 
     return tally
+
+
+def _nearest(keys: pl.Series, totals: pl.DataFrame, test: Test, asking: pl.DataFrame) -> pl.DataFrame:
+    """With one run of rising keys, the asking rows need no sorting."""
+    probes = asking[test.probe]
+    after = keys.search_sorted(probes, "right" if test.sign in ("<=", ">") else "left").cast(pl.Int64)
+    places = after if test.sign[0] == ">" else after - 1
+    places = pl.select(pl.when(probes.is_not_null() & places.is_between(0, len(keys) - 1)).then(places)).to_series()
+    return totals.select(pl.all().gather(places))
 
 
 def _pairs(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 
 import polars as pl
 
@@ -114,6 +115,12 @@ class Value:
 
 
 def constant(value: object, dtype: pl.DataType | None = None) -> Value:
+    # Equal decimals or moments can differ in scale or time zone, so only the plainest values are remembered.
+    plain = value is None or isinstance(value, int | str) or (isinstance(value, float) and value != 0)
+    return _remembered(value, dtype) if plain else _constant(value, dtype)
+
+
+def _constant(value: object, dtype: pl.DataType | None) -> Value:
     if isinstance(value, ErrorValue):
         return error(value.code, f"the formula holds the error {value.code}")
     if isinstance(value, int) and abs(value) >= 2**63 and dtype is None:
@@ -125,6 +132,9 @@ def constant(value: object, dtype: pl.DataType | None = None) -> Value:
         value = series.to_list()[0]
     expr = pl.lit(series).first() if series.dtype.is_nested() else pl.lit(value, series.dtype)
     return Value(expr, series.dtype, constant=value, integral=isinstance(value, float) and value.is_integer())
+
+
+_remembered = lru_cache(maxsize=1024, typed=True)(_constant)
 
 
 def error(code: str, message: str, dtype: pl.DataType = BLANK) -> Value:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+from datetime import date, timedelta
 from functools import cache, partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from harness import Case, Race, step_runner
 from rapidfuzz import distance, process
 
 from support.chains import book_with
+from support.transformations import SETTINGS
 
 ROWS = 1_000_000
 _TRANSPOSED_ROWS = 5_000
@@ -316,5 +318,20 @@ def _agree(ours, theirs):
             assert np.isclose(ours[name].sum(), theirs[name].sum()), name
 
 
+def _sequence_race(folder, scale):
+    size = max(int(ROWS * scale), 100)
+    ours = step_runner(folder, "Sequence", [("", str(size)), ("into", "Row")], None)
+    return Race(ours, lambda: pd.DataFrame({"Row": range(1, size + 1)}), _agree)
+
+
+def _calendar_race(folder, scale):
+    last = date(1900, 1, 1) + timedelta(max(int(ROWS * scale), 100))
+    ours = step_runner(folder, "Calendar", [("from", "1900-01-01"), ("to", str(last))], None)
+    return Race(ours, lambda: pd.DataFrame({"Date": pd.date_range("1900-01-01", last, unit="s")}), _agree)
+
+
 def cases():
-    return [Case(name, "pandas", partial(_race, name), goal=1) for name in JOBS]
+    races = {name: partial(_race, name) for name in JOBS} | {"Sequence": _sequence_race, "Calendar": _calendar_race}
+    unraced = set(SETTINGS) - set(races)
+    assert not unraced, f"no benchmark for {sorted(unraced)}"
+    return [Case(name, "pandas", race, goal=1) for name, race in races.items()]

@@ -4,12 +4,16 @@ Our side compiles the formula, works it out and looks for bad rows. Neither side
 """
 
 import math
+import re
 from functools import cache, partial
+from itertools import groupby
+from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
 import polars as pl
 from harness import Case, Race
+from rapidfuzz.distance import Levenshtein
 
 from chainsheet.engine.formulas import compute, parse
 from chainsheet.engine.formulas.registry import declared
@@ -47,6 +51,7 @@ def table(size):
 
 PRODUCTS = pl.select(sku=pl.format("P-{}", pl.int_range(_PRODUCTS)), cost=pl.int_range(_PRODUCTS) / 7)
 COSTS = PRODUCTS.to_pandas().set_index("sku")["cost"]
+SOUNDS = str.maketrans(ascii_uppercase, "01230120022455012623010202")
 GRADES = np.array(["low", "middle", "top"])
 
 
@@ -72,6 +77,12 @@ def payment(d):
 
 def by_sku(d, how):
     return d.groupby("sku").x.transform(how)
+
+
+def soundex(text):
+    letters = re.sub("[^A-Z]", "", text.upper())
+    sounds = groupby((letters[0] + re.sub("[HW]", "", letters[1:])).translate(SOUNDS))
+    return (letters[0] + "".join(sound for sound, _ in sounds)[1:].replace("0", "") + "000")[:4]
 
 
 def line(d):
@@ -152,6 +163,8 @@ RACES = {
     'TEXTJOIN("-", TRUE, [sku], [t])': lambda d: d.sku.str.cat(d.t, sep="-"),
     **dict.fromkeys(["CHAR([n] + 64)", "UNICHAR([n] + 64)"], lambda d: (d.n + 64).map(chr)),
     **dict.fromkeys(["CODE([t])", "UNICODE([t])"], lambda d: d.t.str[0].map(ord)),
+    "EDITDISTANCE([sku], [digits])": lambda d: list(map(Levenshtein.distance, d.sku, d.digits)),
+    "SOUNDEX([t])": lambda d: d.t.map(soundex),
     'FIND(",", [t])': lambda d: d.t.str.find(",") + 1,
     'SEARCH("ITEM", [t])': lambda d: d.t.str.lower().str.find("item") + 1,
     'TEXTBEFORE([t], ",")': lambda d: d.t.str.split(",", n=1).str[0],

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ...model.names import find, unbracket
+from ...values.hidden import scratch_name
 from .keys import blank_as_null
 from .naming import named_column
 
@@ -22,7 +23,9 @@ class Order:
         """Rows that tie keep their order."""
         if not self.values:
             return rows
-        return rows.sort(self.values, descending=self.descending, nulls_last=blanks_last, maintain_order=True)
+        keys = {scratch_name(): value for value in self.values}
+        rows = rows.with_columns(**keys)
+        return rows.sort(list(keys), descending=self.descending, nulls_last=blanks_last, maintain_order=True).drop(keys)
 
 
 def parse_order(entries: Sequence[str], schema: pl.Schema, setting: str, *, ignore_case: bool = True) -> Order:

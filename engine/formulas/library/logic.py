@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import polars as pl
 
@@ -207,7 +208,8 @@ def or_(call: Call) -> Value:
 
 @function("XOR(test, ...)", "Whether an odd number of tests hold.", "XOR(TRUE, TRUE)", "FALSE", joins=["test"])
 def xor(call: Call) -> Value:
-    return Value(_truths(call)[0] % 2 == 1, BOOLEAN)
+    tests = _row_tests(call)
+    return Value(reduce(pl.Expr.xor, tests) if tests else _truths(call)[0] % 2 == 1, BOOLEAN)
 
 
 @function("NOT(test)", "The opposite of a test.", "NOT(1 = 2)", "TRUE")

@@ -117,10 +117,9 @@ def mod(call: Call) -> Value:
 def quotient(call: Call) -> Value:
     number, divisor = _divisor(call)
     if number.kind is divisor.kind is Kind.WHOLE:
-        size = Value((number.expr.cast(pl.Int128).abs() // divisor.expr.cast(pl.Int128).abs()), WHOLE)
-        answer = call.stage((size.expr * number.expr.sign() * divisor.expr.sign()).cast(WHOLE, strict=False))
-        call.fail(answer.is_null(), Error.NUM, TOO_LARGE_FOR_WHOLE)
-        return Value(answer, WHOLE)
+        below = call.stage(number.expr // divisor.expr)
+        call.fail((number.expr == -(2**63)) & (divisor.expr == -1), Error.NUM, TOO_LARGE_FOR_WHOLE)
+        return Value(below + ((below < 0) & (below * divisor.expr != number.expr)).cast(WHOLE), WHOLE)
     ratio = divide(call.number(0), call.number(1))
     return replace(call.finite(to_whole(call.table, ratio, "down")), integral=True)
 

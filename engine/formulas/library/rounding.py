@@ -11,10 +11,11 @@ from ...values.kinds import Kind
 from ..arithmetic import TOO_LARGE, calculate
 from ..call import Call
 from ..coercion import exact, to_decimal, to_number
+from ..comparison import compare
 from ..precision import LARGEST_POWER, NEAR, divide, half_away, power_of_ten, significant
 from ..registry import Category
 from ..table import Table
-from ..value import BOOLEAN, DATE, DECIMAL_DIGITS, NUMBER, WHOLE, Error, Value, constant
+from ..value import DATE, DECIMAL_DIGITS, NUMBER, WHOLE, Error, Value, constant
 from .logic import choose
 
 function = Category("Rounding")
@@ -29,8 +30,8 @@ def to_whole(table: Table, number: pl.Expr, way: Way) -> pl.Expr:
     number = table.stage(number)
     if way == "nearest":
         return table.stage(half_away(number) + 0.0)
-    gap = table.stage((number - number.round()).abs())
-    near = (gap > 0) & (gap <= number.abs() * NEAR) & (number.abs() < _NO_FRACTION)
+    gap, size = table.stage((number - (number + 0.5).floor()).abs()), table.stage(number.abs())
+    near = (gap > 0) & (gap <= size * NEAR) & (size < _NO_FRACTION)
     meant = table.stage(significant(number, near))
     if way in ("ceiling", "floor"):
         whole = meant.ceil() if way == "ceiling" else meant.floor()
@@ -88,7 +89,8 @@ def _to_multiple(call: Call, value: Value, step: Value, way: Way) -> Value:
     step = exact(step) if value.kind is Kind.DECIMAL else step
     if Kind.NUMBER in (value.kind, step.kind):
         size = to_number(table, step).expr.abs()
-        ratio = pl.when(size > 0).then(divide(to_number(table, value).expr, size)).otherwise(0.0)
+        ratio = divide(to_number(table, value).expr, size)
+        ratio = ratio if step.fixed and step.constant else pl.when(size > 0).then(ratio).otherwise(0.0)
         answer = call.finite(to_whole(table, ratio, way) * size)
         if step.integral or step.kind is Kind.WHOLE:
             return replace(answer, integral=True)
@@ -136,8 +138,9 @@ def _step(call: Call, *, both_ways: bool) -> tuple[Value, Value]:
     return value, step
 
 
-def _either(call: Call, value: Value, step: Value, where: pl.Expr, then: Way, otherwise: Way) -> Value:
-    test = Value(where, BOOLEAN)
+def _either(call: Call, value: Value, step: Value, test: Value, then: Way, otherwise: Way) -> Value:
+    if test.fixed:
+        return _to_multiple(call, value, step, then if test.constant else otherwise)
     return choose(call, [(test, _to_multiple(call, value, step, then))], _to_multiple(call, value, step, otherwise))
 
 
@@ -149,14 +152,14 @@ def mround(call: Call) -> Value:
 @function("CEILING(number, [multiple])", "Round up to a multiple.", "CEILING(1.21, 0.05)", "1.25")
 def ceiling(call: Call) -> Value:
     value, step = _step(call, both_ways=False)
-    return _either(call, value, step, step.expr < 0, "up", "ceiling")
+    return _either(call, value, step, compare(call.table, "<", step, constant(0)), "up", "ceiling")
 
 
 @function("FLOOR(number, [multiple])", "Round down to a multiple.", "FLOOR(17, 5)", "15")
 def floor(call: Call) -> Value:
     value, step = _step(call, both_ways=False)
     call.fail((step.expr == 0) & (value.expr != 0), Error.DIV0, "FLOOR cannot take {} to a multiple of 0", value)
-    return _either(call, value, step, step.expr < 0, "down", "floor")
+    return _either(call, value, step, compare(call.table, "<", step, constant(0)), "down", "floor")
 
 
 @function(
@@ -166,7 +169,7 @@ def floor(call: Call) -> Value:
     "-4",
 )
 def ceiling_math(call: Call) -> Value:
-    return _either(call, call.numeric(0), call.numeric(1, 1), call.number(2) != 0, "up", "ceiling")
+    return _either(call, call.numeric(0), call.numeric(1, 1), call.numeric(2), "up", "ceiling")
 
 
 @function(
@@ -176,7 +179,7 @@ def ceiling_math(call: Call) -> Value:
     "-6",
 )
 def floor_math(call: Call) -> Value:
-    return _either(call, call.numeric(0), call.numeric(1, 1), call.number(2) != 0, "down", "floor")
+    return _either(call, call.numeric(0), call.numeric(1, 1), call.numeric(2), "down", "floor")
 
 
 @function(

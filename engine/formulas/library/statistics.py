@@ -18,6 +18,8 @@ from .rounding import to_whole
 
 function = Category("Statistics")
 VALUES = ["values"]
+# So many of the largest or smallest are found faster than by sorting.
+_FEW = 1000
 
 
 def _too_few(call: Call, count: pl.Expr, least: int, code: Error) -> None:
@@ -100,6 +102,10 @@ def _nth(call: Call, *, largest: bool) -> Value:
     given, count = call.number(1), pool.count()
     rank = call.stage(to_whole(call.table, given, "ceiling").cast(WHOLE, strict=False))
     call.fail((given < 1) | (given > count), Error.NUM, "there is no place {} among {} numbers", given, count)
+    typed = call.numeric(1).constant
+    if isinstance(typed, int) and 1 <= typed <= _FEW and pool.table and not pool.table.by:
+        best = pool.reduce(lambda items: items.top_k(typed).min() if largest else items.bottom_k(typed).max())
+        return Value(best, pool.dtype)
     return Value(pool.ranked(count - rank if largest else rank - 1)[0], pool.dtype)
 
 

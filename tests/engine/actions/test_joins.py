@@ -5,7 +5,7 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from chainsheet.engine.actions.parts import pairs
+from chainsheet.engine.actions.parts import equal_join, pairs
 from chainsheet.engine.actions.parts.keys import Sides
 from chainsheet.engine.model.problems import ChainsheetError
 from support.actions import as_rows, column_of
@@ -34,8 +34,11 @@ def paired(left, right, *on):
         ("anti", [[None, "blank"], [2, "b"]]),
     ],
 )
-def test_each_kind_with_its_order_and_exits(step, kind, expected):
-    applied = step.run("Join", LEFT, "with: Right", "on: Id", f"kind: {kind}", Right=RIGHT)
+@pytest.mark.parametrize("way", ["held", "spilling", "by pairs"])
+def test_each_kind_with_its_order_and_exits(step, monkeypatch, kind, expected, way):
+    monkeypatch.setattr(equal_join, "HELD_ROWS", 0 if way == "spilling" else 100)
+    where = ["where: TRUE"] * (way == "by pairs")
+    applied = step.run("Join", LEFT, "with: Right", "on: Id", f"kind: {kind}", *where, Right=RIGHT)
     assert as_rows(applied.frame)[1:] == expected
     assert applied.exit("left only")["L"].to_list() == ["blank", "b"]
     assert applied.exit("right only")["R"].to_list() == ["D", "BLANK"]
@@ -105,6 +108,11 @@ def test_the_rows_are_counted_exactly_before_they_are_made(monkeypatch, on):
     monkeypatch.setattr(pairs, "JOIN_ROWS", count - 1)
     with pytest.raises(ChainsheetError, match=f"pair up {count:,} rows"):
         paired(table, table, *on)
+
+
+def test_too_many_rows_on_equal_keys_are_refused(step):
+    table = pl.select(Key=pl.repeat(0, 20_000))
+    assert "400,000,000 rows" in step.refusal("Join", table, "with: T", "on: Key", T=table)
 
 
 def test_a_semi_join_makes_no_pairs(step):

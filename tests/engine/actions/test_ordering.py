@@ -1,3 +1,5 @@
+import polars as pl
+
 """Sort, Distinct, Keep first, Keep last and Sample."""
 
 from support.actions import as_rows, column_of
@@ -32,6 +34,11 @@ def test_distinct_treats_blanks_as_one_and_case_as_different(step):
     names = column_of("Name", "a", None, "A", "", "a")
     assert step.values("Distinct", names) == ["a", None, "A"]
     assert step("Distinct", names, "ignore case: yes", "count: N")[1:] == [["a", 3], [None, 2]]
+
+
+def test_empty_text_and_blanks_are_one_group(step):
+    rows = pl.DataFrame({"Key": ["", "a", None]})
+    assert step("Group", rows, "by: Key", "[Rows]: ROWS()")[1:] == [[None, 2], ["a", 1]]
 
 
 def test_distinct_can_keep_the_last(step):

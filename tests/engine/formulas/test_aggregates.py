@@ -192,6 +192,18 @@ def test_what_cannot_be_meant(text, says):
         answers(text, SALES, steps={"Staff": STAFF})
 
 
+@pytest.mark.parametrize("text", ["MAX([Qty] - 2, 0)", "MAX([Qty], [Day])", "MIN(1, [Qty] / SUM([Qty]))"])
+def test_a_whole_column_is_not_taken_where_the_row_was_likely_meant(text):
+    with pytest.raises(ChainsheetError, match=r"\[@Column\]"):
+        answers(text, SALES)
+    with pytest.raises(ChainsheetError, match=r"\[@Column\]"):
+        by_shop(f"SUM({text})")
+
+
+def test_a_group_can_pool_several_columns():
+    assert by_shop("MAX([Qty], 2) + SUM(MAX([@Qty] - 3, 0))") == [10, 2, 2]
+
+
 def test_a_star_in_the_data_is_no_wildcard():
     rows = {"a": ["A*", "AB", ">1"]}
     assert answers("COUNTIF([a], [@a])", rows) == [1, 1, 1]
