@@ -14,10 +14,10 @@ from ...engine.model.problems import Problem, Severity
 from ...engine.model.report import RunReport, Status
 from ...engine.services.approval import Approvals
 from ...engine.sheets.reading import read_definitions
+from ..resident.chosen_tests import chosen_test
 from .approving import ask_approval
 from .press import Press
 from .screen import sentence
-from .testing import chosen_test
 
 _EXIT_CODES = {Status.FAILED: 1, Status.CANCELLED: 130}
 
@@ -58,7 +58,7 @@ def run_all(press: Press) -> int:
 
 def _run(press: Press, *, to_step: str | None = None, all_chains: bool = False) -> int:
     name = None if all_chains else press.chain_name
-    options = Options(test=chosen_test(press, name), monitor=press.progress)
+    options = Options(test=chosen_test(press.book, name), monitor=press.progress)
     with press.progress.shown("Running", list(read_definitions(press.book).chains.values())):
         report = run(press.book, [name] if name else [], all_chains=all_chains, to_step=to_step, options=options)
     _mark(press, [])
@@ -125,7 +125,7 @@ def _case_at(step: Step, row: int) -> str:
 
 
 def _options(press: Press) -> Options:
-    return Options(test=chosen_test(press, press.chain_name), monitor=press.progress)
+    return Options(test=chosen_test(press.book, press.chain_name), monitor=press.progress)
 
 
 def _using(options: Options) -> str:

@@ -1,43 +1,29 @@
 """The Test group."""
 
-import os
-from hashlib import sha256
-from pathlib import Path
-
 from ...engine.commands.options import Options
 from ...engine.commands.testing import run_tests
 from ...engine.model.chain import TESTS_SHEET
-from ...engine.model.home import config_folder
-from ...engine.model.names import fold, plural
+from ...engine.model.names import plural
 from ...engine.model.problems import Refused
 from ...engine.sheets.reading import read_definitions
+from ..resident.chosen_tests import choose_test, chosen_test
 from .press import Press
 
 _MOST_SHOWN = 10
-
-
-def chosen_test(press: Press, chain: str | None) -> str | None:
-    """The choice is kept on disk: if it lapsed unseen, the next Run would write for real."""
-    path = _choice_file(press, chain or "")
-    return path.read_text("utf-8") if path.exists() else None
 
 
 def choose_test_input(press: Press) -> None:
     chain = press.chain
     definitions = read_definitions(press.book)
     names = [test.name for test in definitions.tests if definitions.chain(test.chain.text) == chain]
-    current = chosen_test(press, chain.name)
+    current = chosen_test(press.book, chain.name)
     if not names and not current:
         raise Refused(f"{chain.name} has no test input yet. Add one in the panel, or as a row of {TESTS_SHEET}.")
     answer = press.choose("Type a test's number or name, or nothing for the real input.", names, current or "")
-    path = _choice_file(press, chain.name)
-    if answer:
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(answer, "utf-8")
-        press.screen.status(f"{chain.name} now uses the test input '{answer}'.")
-    elif answer is not None:
-        path.unlink(missing_ok=True)
-        press.screen.status(f"{chain.name} now uses its real input.")
+    if answer is not None:
+        choose_test(press.book, chain.name, answer)
+        used = f"the test input '{answer}'" if answer else "its real input"
+        press.screen.status(f"{chain.name} now uses {used}.")
 
 
 def run_all_tests(press: Press) -> int:
@@ -53,8 +39,3 @@ def run_all_tests(press: Press) -> int:
         lines = [f"{one.chain}, {one.test}: {' '.join(one.differences[:2])}" for one in failed[:_MOST_SHOWN]]
         press.screen.tell("\n\n".join([summary, *lines]), fault=True)
     return 1 if failed else 0
-
-
-def _choice_file(press: Press, chain: str) -> Path:
-    name = os.fsencode(f"{os.path.normcase(press.click.workbook)} {fold(chain)}")
-    return config_folder() / "test inputs" / sha256(name).hexdigest()[:32]

@@ -18,6 +18,7 @@ from ...engine.model.problems import ChainsheetError, InvalidChain, Refused, Sev
 from ...engine.model.report import RunReport
 from ...engine.services.approval import Approvals, Need, NeedsApproval
 from ...engine.sheets.reading import read_definitions
+from ..resident.chosen_tests import choose_test
 from ..resident.guard import current_book, current_desk, current_key
 from .catalogue import catalogue
 from .describing import describe, edited_json, needs_json, problem_json
@@ -99,6 +100,13 @@ def preview_step() -> ResponseReturnValue:
 @api.post("/json")
 def check_json() -> Json:
     editing.check_json(_Text.model_validate(request.json).text)
+    return {}
+
+
+@api.post("/choose")
+def choose() -> Json:
+    sketch = Sketch.model_validate(request.json)
+    choose_test(current_book(), sketch.chain, sketch.test)
     return {}
 
 

@@ -15,6 +15,7 @@ from ...engine.model.problems import Problem, Refused
 from ...engine.model.report import RunReport, StepReport, Validation
 from ...engine.services.approval import Need
 from ...engine.sheets.reading import read_definitions
+from ..resident.chosen_tests import chosen_test
 from .diagram import diagram, summary
 from .marks import group_fills, step_marks
 from .sketch import Sketch, positions, replay
@@ -45,7 +46,8 @@ def describe(book: Book, sketch: Sketch, runs: Sequence[RunReport]) -> Json:
         return described
     definitions = read_definitions(replayed.book)
     chain = definitions.chains[fold(chain.name)]
-    options = sketch.options
+    test = chosen_test(book, chain.name)
+    options = Options(test=test)
     try:
         validation = validate(replayed.book, chain.sheet, options=options)
     except Refused:
@@ -55,6 +57,7 @@ def describe(book: Book, sketch: Sketch, runs: Sequence[RunReport]) -> Json:
     described |= {
         "needs": needs_json(needs_of(replayed.book, chain.sheet, options) if validation.needs else ()),
         "parameters": validation.parameters,
+        "test": test,
         "chain": _chain(replayed.book, definitions, chain, validation, runs),
     }
     if edited := replayed.edited:

@@ -31,6 +31,7 @@ class Desk:
         self._lock = Lock()
         self._openers: dict[str, Callable[[], Book]] = {}
         self._jobs: dict[str, Job] = {}
+        self._visited: dict[str, tuple[str, Book]] = {}
         self._last_used = time.monotonic()
         self.closed = False
 
@@ -45,11 +46,20 @@ class Desk:
 
         return self.add(str(path), lambda: open_book(path))
 
-    def book(self, key: str) -> Book:
-        """The workbook as it is now. Ask again for each request, and never keep it."""
+    def book(self, key: str, visit: str = "") -> Book:
+        """The workbook as it is now. Ask again for each request, and never keep it.
+
+        A visit lasts while the user stays in the panel, and so away from the cells. Its requests share one live
+        Book, so that Excel does not save a copy of the data for each key that is pressed.
+        """
         if key not in self._openers:
             raise Refused("this page has lost its workbook. Open the panel again.")
-        return self._openers[key]()
+        if (known := self._visited.get(key)) and known[0] == visit:
+            return known[1]
+        book = self._openers[key]()
+        if visit and book.live:
+            self._visited[key] = visit, book
+        return book
 
     @contextmanager
     def job(self, key: str, title: str, monitor: Monitor | None = None) -> Iterator[None]:
@@ -64,6 +74,7 @@ class Desk:
             yield
         finally:
             self.touch()
+            self._visited.pop(key, None)
             with self._lock:
                 del self._jobs[key]
 

@@ -67,7 +67,7 @@ def current_key() -> str:
 
 
 def current_book() -> Book:
-    return current_desk().book(current_key())
+    return current_desk().book(current_key(), request.args.get("visit", ""))
 
 
 def panel_page(contact: Contact, key: str, **query: str) -> str:

@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from chainsheet.addin.live.book import LiveBook
 from support.chains import make_book
 from support.panel import WIDE, Panel, chromium
 from support.resident import running_resident
@@ -28,14 +29,17 @@ def open_panel(browser, storage, tmp_path):
 
         def open_panel(sheets, size=WIDE, **query):
             path = make_book(tmp_path / f"Book{len(opened) or ''}.xlsx", sheets)
+            excel = None
             if storage == "file":
                 key = server.desk.add_file(path)
             else:
                 from support.excel import running_excel
 
-                book = stack.enter_context(running_excel()).open(path)
-                key = server.desk.add(str(path), lambda: book)
+                excel = stack.enter_context(running_excel())
+                excel.open(path)
+                key = server.desk.add(str(path), lambda: LiveBook(str(path.resolve())))
             opened.append(Panel(browser, server, key, size, **query))
+            opened[-1].excel = excel
             stack.callback(opened[-1].close)
             return opened[-1]
 

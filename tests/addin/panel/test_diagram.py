@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from chainsheet.addin.panel.drawing.looks import LOOKS
-from support.panel import NARROW, in_both_places, shop
+from support.excel_extras import pictures
+from support.panel import NARROW, WIDE, in_both_places, shop
 
 pytestmark = pytest.mark.xdist_group("panel")
 
@@ -43,6 +44,13 @@ def pressed(panel):
     return panel.page.locator(".card[aria-pressed=true]")
 
 
+def count_pictures(panel):
+    if panel.excel:
+        return len(pictures(panel.excel.workbook(panel.book).sheet_named("ETL Tree")))
+    with zipfile.ZipFile(panel.book.path) as package:
+        return sum(name.endswith(".png") for name in package.namelist())
+
+
 def link(panel, source, target, meaning):
     panel.drag(panel.card(source), panel.card(target))
     panel.choose(meaning)
@@ -69,6 +77,7 @@ def test_every_kind_of_link_is_drawn_and_is_in_the_legend(open_panel):
         expect(panel.wire(title).locator("text")).to_have_text(words)
 
 
+@in_both_places
 def test_a_faulty_step_is_red_with_its_error(open_panel):
     panel = open_panel(shop(JOINING.replace("[Qty]", "[Qyt]")), view="diagram")
     expect(panel.page.locator(".card.faulty")).to_have_count(1)
@@ -132,7 +141,7 @@ def test_a_joins_sides_are_swapped_and_its_second_input_is_linked(open_panel):
     assert panel.saved_settings("Joined")[0] == ("with", "Sales")
 
 
-@pytest.mark.parametrize("size", [NARROW, {"width": 1280, "height": 900}], ids=["narrow", "wide"])
+@pytest.mark.parametrize(("size", "storage"), [(NARROW, "file"), (WIDE, "excel")], ids=["narrow", "wide"])
 def test_an_action_is_dragged_from_the_catalogue_onto_a_step(open_panel, size):
     panel = open_panel(shop(), size, view="diagram")
     panel.click("Add step")
@@ -143,6 +152,7 @@ def test_an_action_is_dragged_from_the_catalogue_onto_a_step(open_panel, size):
     assert panel.saved_names() == ["Sales", "Distinct", "Valued", "Sold", "Out"]
 
 
+@in_both_places
 def test_the_diagram_and_the_tree_are_saved_as_pictures_and_placed_on_the_sheet(open_panel):
     caller = "Sub | Call | | Sales"
     panel = open_panel(shop(**{"Chain Month": caller}), view="diagram")
@@ -157,8 +167,7 @@ def test_the_diagram_and_the_tree_are_saved_as_pictures_and_placed_on_the_sheet(
         panel.click("Picture")
         panel.choose("Place on ETL Tree")
         expect(panel.toast).to_contain_text("Placed the picture")
-    with zipfile.ZipFile(panel.book.path) as package:
-        assert sum(name.endswith(".png") for name in package.namelist()) == 2
+    assert count_pictures(panel) == 2
     for label in ("called by Month", "reads sheet Orders", "writes sheet Report"):
         expect(panel.page.get_by_label(label)).to_be_visible()
     panel.page.get_by_label("called by Month").click()

@@ -85,6 +85,7 @@ def test_the_ribbon_adds_a_step_below_the_selected_row_linked_between_its_neighb
     panel = open_panel(shop(chain), view="add", sheet="Chain Sales", row="2")
     panel.type("Search actions", "^drop$")
     panel.click("Add and set up")
+    expect(panel.pane.locator(".field .fault.error")).to_have_text("Fill this in.")
     panel.type("Columns", "Qty")
     panel.click("Save")
     assert panel.saved_names() == ["Sales", "Drop", "Out"]
@@ -110,16 +111,18 @@ def test_pending_edits_outlast_previous_and_next_and_are_saved_and_undone_as_one
     assert panel.saved_settings("Valued") == [("[Value]", "[Qty] * [Unit price]")]
 
 
+@in_both_places
 def test_cancel_drops_all_pending_edits_and_new_steps(open_panel):
     panel = open_panel(shop(), view="edit", step="Sold")
-    before = panel.book.path.read_bytes()
+    before = panel.saved()
     panel.type("Formula", "FALSE")
     panel.click("Add a step below", "Add")
     expect(panel.rows).to_have_count(5)
     panel.click("Cancel")
     expect(panel.rows.locator("strong")).to_have_text(NAMES)
     expect(panel.row("Sold")).to_contain_text("[Qty] > 0")
-    assert panel.book.path.read_bytes() == before
+    expect(panel.row("Sold")).to_have_attribute("aria-selected", "true")
+    assert panel.saved() == before
 
 
 @in_both_places
@@ -135,6 +138,7 @@ def test_cells_that_changed_meanwhile_are_not_overwritten(open_panel):
     expect(panel.row("Sold")).to_contain_text("TRUE")
 
 
+@in_both_places
 def test_errors_show_beside_their_fields_as_you_type(open_panel):
     panel = open_panel(shop(), view="edit", step="Valued")
     panel.type("Column value", "[Qty] * [Unit prize]")
@@ -183,6 +187,18 @@ def test_pickers_offer_columns_functions_links_and_choices(open_panel):
     assert panel.saved_settings("Joined") == [("", "Products"), ("on", "SKU"), ("kind", "inner")]
 
 
+@pytest.mark.parametrize("storage", ["excel"])
+def test_excel_copies_the_data_once_while_you_type_and_again_when_you_come_back(open_panel):
+    panel = open_panel(shop(), view="edit", step="Sold")
+    for formula, left in (("[Qty] > 1", ["2", "4"]), ("[Qty] > 2", ["4"])):
+        panel.type("Formula", formula)
+        expect(panel.preview.locator("td:nth-child(2)")).to_have_text(left)
+    assert panel.excel.log.count("Workbook.SaveCopyAs") == 1
+    panel.excel.do('Sheets("Orders").Range("B2").Value = 9')
+    panel.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(panel.preview.locator("td:nth-child(2)")).to_have_text(["9", "4"])
+
+
 def test_the_preview_shows_types_and_any_exit(open_panel):
     panel = open_panel(shop(), view="edit", step="Sold")
     expect(panel.preview.locator("th small")).to_have_text(["text", "whole number", "number", "number"])
@@ -229,6 +245,16 @@ def test_a_step_is_added_and_set_up_by_keyboard_alone(open_panel):
     assert panel.saved_names() == ["Sales", "Valued", "Sold", "Sort", "Out"]
     panel.press("Delete")
     assert panel.saved_names() == NAMES
+
+
+def test_tab_goes_from_a_name_to_its_value_and_home_stays_in_the_search(open_panel):
+    panel = open_panel(shop(), view="add", step="Sales")
+    panel.page.keyboard.type("alculate$")
+    panel.press("Home", "c", "Shift+Enter")
+    expect(panel.field("Column")).to_be_focused()
+    panel.page.keyboard.type("Double")
+    panel.press("Tab")
+    expect(panel.field("Column value")).to_be_focused()
 
 
 def test_cell_text_stays_text(open_panel):

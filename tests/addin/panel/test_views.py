@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from chainsheet.addin.panel.runs import PanelRun
+from chainsheet.addin.resident.chosen_tests import chosen_test
 from chainsheet.engine.commands import editing
 from chainsheet.engine.model.report import Monitor
 from chainsheet.engine.sheets.reading import read_definitions
@@ -73,6 +74,40 @@ def test_steps_get_colours_icons_groups_and_descriptions(open_panel):
     expect(selected(panel)).to_have_text(["Valued", "Sold"])
 
 
+def held(panel, route):
+    """The first request to this route waits in the list that is given."""
+    waiting = []
+    panel.page.route(f"**/api/{route}?*", lambda request: waiting.append(request), times=1)
+    return waiting
+
+
+def release(panel, waiting):
+    while not waiting:
+        panel.page.evaluate("0")
+    waiting[0].continue_()
+
+
+def test_keys_pressed_faster_than_saving_move_the_same_step(open_panel):
+    panel = open_panel(shop())
+    panel.row("Valued").click()
+    waiting = held(panel, "save")
+    for _ in range(2):
+        panel.page.keyboard.press("Alt+ArrowDown")
+    release(panel, waiting)
+    assert panel.saved_names() == ["Sales", "Sold", "Out", "Valued"]
+
+
+def test_a_run_that_starts_while_the_list_is_loading_is_followed(open_panel):
+    panel = open_panel(shop(DOUBLING.replace("[Qty]", "2")))
+    waiting = held(panel, "view")
+    with panel.page.expect_request("**/api/view?*"):
+        panel.tab("Runs")
+    with panel.page.expect_response("**/api/run?*"):
+        panel.button("Run").click()
+    release(panel, waiting)
+    expect(result(panel)).to_have_text(["4"])
+
+
 def test_an_edit_is_refused_if_the_list_is_out_of_date(open_panel):
     panel = open_panel(shop())
     panel.row("Sold").click()
@@ -104,6 +139,10 @@ def test_test_inputs_are_added_checked_chosen_and_deleted_with_undo(open_panel):
     assert read_definitions(panel.book).tests == ()
     panel.toast.get_by_role("button", name="Undo").click()
     card.get_by_role("radio").check()
+    panel.idle()
+    assert chosen_test(panel.book, "Sales") == "Two"
+    panel.page.reload()
+    expect(panel.page.locator("#banners")).to_contain_text("use the test input Two")
     panel.click("Run")
     expect(result(panel)).to_have_text(["2", "4"])
 

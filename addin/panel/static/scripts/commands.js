@@ -2,13 +2,13 @@
 
 import { button, tile, toolButton } from "./kit/controls.js";
 import { ask, choose, labelled, menu } from "./kit/dialogs.js";
-import { h } from "./kit/dom.js";
+import { h, keyName } from "./kit/dom.js";
 import { startRun } from "./running.js";
 import { edit, openPane, select, state, steps } from "./store.js";
 
 const chosen = () => state.selected.map((at) => steps()[at]);
 const everyStep = () => steps().map((_, at) => at);
-export const editSelected = (type, more) => edit({ type, steps: state.selected, ...more });
+export const editSelected = (type, more) => edit(() => ({ type, steps: state.selected, ...more }));
 
 export const membersOf = (group) => everyStep().filter((at) => steps()[at].group === group);
 
@@ -140,7 +140,6 @@ export function selectionButtons() {
 
 /** The keys that act on the step `at`, which has the focus, or on the selection. */
 export function stepKeys(event, at) {
-  const modifier = event.ctrlKey || event.metaKey ? "Ctrl+" : event.altKey ? "Alt+" : "";
   const onSelection = (type, more) => () => state.selected.length && editSelected(type, more);
   const command = {
     Enter: () => openPane("edit", [at]),
@@ -151,7 +150,7 @@ export function stepKeys(event, at) {
     "Ctrl+d": onSelection("DuplicateSteps"),
     "Alt+ArrowUp": onSelection("MoveSteps", { to: "up" }),
     "Alt+ArrowDown": onSelection("MoveSteps", { to: "down" }),
-  }[modifier + event.key];
+  }[keyName(event)];
   if (!command) return;
   event.preventDefault();
   command();

@@ -7,7 +7,7 @@ import { addPane } from "./editor/add.js";
 import { editPane } from "./editor/edit.js";
 import { banners, header, saveBar, showTab, TABS } from "./frame.js";
 import { button, emptyState } from "./kit/controls.js";
-import { fill } from "./kit/dom.js";
+import { fill, keyName } from "./kit/dom.js";
 import { fold } from "./kit/words.js";
 import { runs, startRun } from "./running.js";
 import { post } from "./server.js";
@@ -92,14 +92,15 @@ function render() {
 function shortcuts(event) {
   if (event.defaultPrevented || !state.chain || document.querySelector("dialog")) return;
   const typing = event.target.matches("input, textarea");
+  const canRedo = !state.edits.length;
   const command = {
     Escape: state.pane && !state.edits.length && cancel,
     Insert: !typing && (() => openPane("add")),
     "Ctrl+s": save,
     "Ctrl+Enter": () => startRun(),
-    "Ctrl+z": !typing && undo,
-    "Ctrl+y": !typing && !state.edits.length && redo,
-  }[(event.ctrlKey || event.metaKey ? "Ctrl+" : "") + event.key];
+    "Ctrl+z": !typing && (event.shiftKey ? canRedo && redo : undo),
+    "Ctrl+y": !typing && canRedo && redo,
+  }[keyName(event)];
   if (!command) return;
   event.preventDefault();
   command();

@@ -17,6 +17,8 @@ export const runs = {
   opened: 0,
 };
 
+let following = null;
+
 export async function startRun({ to, dry = false } = {}) {
   if (state.pane && !(await save())) return;
   dismiss();
@@ -27,13 +29,13 @@ export async function startRun({ to, dry = false } = {}) {
   }
   Object.assign(runs, { refusal: null, opened: 0 });
   state.tab = state.tab === "diagram" ? "diagram" : "runs";
+  // A poll from before the run may be about to end without having seen it.
+  await following;
   const { refusal } = await follow();
   if (refusal?.needs && (await askApproval(refusal.needs))) return startRun({ to, dry });
   runs.refusal = refusal;
   update(refusal || runs.past?.[0]?.status === "failed" ? { tab: "runs" } : {});
 }
-
-let following = null;
 
 /** Polls until no job is under way, and gives the last answer. */
 export function follow() {

@@ -31,11 +31,13 @@ const listeners = [];
 let queue = Promise.resolve();
 let waiting = 0;
 let typingTimer = null;
+let selectedBefore = [];
 
 export const subscribe = (listener) => listeners.push(listener);
 
 export function update(changes = {}) {
   Object.assign(state, changes);
+  if (!state.edits.length) selectedBefore = state.selected;
   listeners.forEach((listener) => listener());
 }
 
@@ -72,7 +74,7 @@ export function inTurn(work) {
 
 function adopt({ chain, ...book }, changes = {}) {
   const selected = (changes.selected ?? state.selected).filter((at) => at < (chain?.steps.length ?? 0));
-  const test = chain?.tests.some(({ name }) => name === state.test) ? state.test : null;
+  const test = chain?.tests.some(({ name }) => name === book.test) ? book.test : null;
   const same = book.fingerprint === state.book?.fingerprint;
   const revision = state.revision + (same && !changes.rebuild ? 0 : 1);
   const link = revision === state.revision ? state.link : null;
@@ -87,7 +89,7 @@ async function load(chain = state.chain?.name ?? "", changes = {}) {
 
 export const refresh = () => inTurn(() => load());
 
-export const useTest = (test) => (update({ test }), refresh());
+export const useTest = (test) => inTurn(() => post("choose", { ...sketch(), test }).then(() => load()));
 
 export const openChain = (name) => inTurn(() => load(name, { selected: [], rebuild: true }));
 
@@ -110,13 +112,17 @@ export async function settle() {
   return !state.refusal;
 }
 
-/** Makes an edit of the engine's, such as `{type: "DeleteSteps", steps: [2]}`. */
-export async function edit(change) {
+/**
+ * Makes an edit of the engine's, such as `{type: "DeleteSteps", steps: [2]}`. Given as a function, it is worked
+ * out when its turn comes, since the edits before it may move the steps.
+ */
+export async function edit(described) {
   if (state.pane) await settle();
   update({ reshaping: true });
-  return inTurn(() =>
-    (state.pane ? addPending(change) : write([change])).finally(() => update({ reshaping: false })),
-  );
+  return inTurn(() => {
+    const change = typeof described === "function" ? described() : described;
+    return (state.pane ? addPending(change) : write([change])).finally(() => update({ reshaping: false }));
+  });
 }
 
 async function addPending(change) {
@@ -147,7 +153,7 @@ export function cancel() {
   typingTimer = null;
   return inTurn(() => {
     dismiss();
-    update({ edits: [], pane: null, refusal: null });
+    update({ edits: [], pane: null, refusal: null, selected: selectedBefore });
     return load(undefined, { rebuild: true });
   });
 }
@@ -155,7 +161,7 @@ export function cancel() {
 const travel = (route) => () =>
   inTurn(async () => {
     if (state.edits.length) state.edits.pop();
-    else tell((await post(route)).summary);
+    else await post(route).then((edited) => tell(edited.summary, edited));
     await load(undefined, { rebuild: true });
   });
 

@@ -99,7 +99,8 @@ export function stepForm(at, action) {
       spec.required && h("span.required", {}, "required"),
       setting.value && !spec.required && switchButton(setting, label),
     ];
-    return field(label, valueControl(setting, spec, label), spec.help, concerning(setting), extras);
+    const box = field(label, valueControl(setting, spec, label), spec.help, concerning(setting), extras);
+    return Object.assign(box, { isMissing: () => spec.required && !setting.value });
   }
 
   function removeButton(setting, label) {
@@ -140,8 +141,8 @@ export function stepForm(at, action) {
         { ...spec, default: sentence(spec.kind === "formula" ? "formula" : "value") },
         `${noun} value`,
       );
-      const top = h("div.pair-name", {}, name, switchButton(setting, noun), removeButton(setting, noun));
-      return rows.appendChild(field("", h("div.pair", {}, top, value), "", concerning(setting)));
+      const both = h("div.pair", {}, name, value, switchButton(setting, noun), removeButton(setting, noun));
+      return rows.appendChild(field("", both, "", concerning(setting)));
     }
     const another = () => pair(settings[settings.push({ name: "[]", value: "", off: false }) - 1]);
     settings.filter(({ name, shown }) => !shown && isBracketed(name)).forEach(pair);
@@ -229,9 +230,11 @@ export function stepForm(at, action) {
       const mine = left.filter(box.concerns);
       const faulty = mine.some(({ severity }) => severity === "error");
       left = left.filter((problem) => !mine.includes(problem));
+      // The sheet's message for a missing value would speak of cells, and repeat the help.
+      const said = faulty && box.isMissing?.() ? [{ severity: "error", message: "Fill this in." }] : mine;
       fill(
         box.querySelector(".faults"),
-        mine.map(({ severity, message }) => h(`div.fault.${severity}`, {}, sentence(message))),
+        said.map(({ severity, message }) => h(`div.fault.${severity}`, {}, sentence(message))),
       );
       [...box.querySelectorAll("input, textarea, select")].at(-1).ariaInvalid = faulty;
       if (faulty && box.closest("details")) box.closest("details").open = true;

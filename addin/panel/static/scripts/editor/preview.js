@@ -39,16 +39,10 @@ export function livePreview(at) {
     const shown = table.total > table.rows.length ? `, ${count(table.rows.length)} shown` : "";
     summary = `${plural(table.total, "row")}${partial ? " of a sample" : ""}${shown}`;
     const remarks = [...notes, parameters.join("; ")].filter(Boolean);
-    fill(
-      body,
-      dataTable(table, "Preview rows"),
-      remarks.length > 0 &&
-        h(
-          "div.remarks",
-          {},
-          remarks.map((remark) => h("p", {}, remark)),
-        ),
-    );
+    const [first, ...rest] = remarks;
+    const heading = h("summary", {}, rest.length > 0 && h("strong", {}, `${remarks.length} notes `), first);
+    const others = rest.map((remark) => h("p", {}, remark));
+    fill(body, dataTable(table, "Preview rows"), first && h("details.remarks", {}, heading, others));
   }
 
   function explain({ message, needs, problems }) {

@@ -40,12 +40,18 @@ export function fill(container, ...children) {
   if (focused) keyed(focused)?.focus({ preventScroll: true });
 }
 
+/** Such as "Ctrl+s", whatever Caps Lock says. */
+export function keyName({ key = "", ctrlKey, metaKey, altKey }) {
+  return (ctrlKey || metaKey ? "Ctrl+" : altKey ? "Alt+" : "") + (key.length === 1 ? key.toLowerCase() : key);
+}
+
 /** Lets the arrow keys, Home and End move among the elements that match, and tells `moved` of it. */
 export function arrowKeys(selector, moved = () => {}, [back, forth] = ["ArrowUp", "ArrowDown"]) {
   return (event) => {
     const items = [...event.currentTarget.querySelectorAll(selector)];
     const at = items.indexOf(event.target);
-    const next = items[{ [back]: at - 1, [forth]: at + 1, Home: 0, End: items.length - 1 }[event.key]];
+    const ends = event.target.matches("input") ? {} : { Home: 0, End: items.length - 1 };
+    const next = items[{ [back]: at - 1, [forth]: at + 1, ...ends }[event.key]];
     if (at < 0 || !next || event.altKey) return;
     event.preventDefault();
     next.focus();
