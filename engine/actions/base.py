@@ -11,7 +11,9 @@ from typing import ClassVar, Literal
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
+from ..model.problems import Unavailable
 from ..model.touch import Touch
+from ..values.hidden import visible
 from .context import Context
 from .settings import SettingSpec, describe_field
 
@@ -193,7 +195,10 @@ class Source(Action):
         return 1
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        return self.read(context)
+        rows = self.read(context)
+        if context.checking and self.effect is Effect.READS and not visible(rows.collect_schema()):
+            raise Unavailable("it has no rows now, so its columns are not known.")
+        return rows
 
 
 @cache

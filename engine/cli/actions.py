@@ -24,7 +24,7 @@ def actions(
         return
     meant = found if len(found) == 1 else [action for action in found if fold(action.name) == fold(pattern)]
     if meant:
-        say(action_markdown(meant[0]))
+        _explain(action_markdown(meant[0]))
     others = [action for action in found if action not in meant]
     for category, members in groupby(others, key=lambda action: action.category):
         say(category)
@@ -32,6 +32,13 @@ def actions(
             say(f"  {action.name:17} {action.summary()}")
     if not found:
         say(f"No action matches '{pattern}'.")
+
+
+def _explain(markdown: str) -> None:
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    Console().print(Markdown(markdown))
 
 
 def register(app: typer.Typer) -> None:

@@ -40,7 +40,7 @@ def batch(
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run many workbooks, sets of parameters or days, and end with a summary."""
+    """Run many workbooks, sets of parameters or days. It ends with a summary."""
     from ..commands import batch as command
     from ..commands.options import Options
     from .progress import watching

@@ -18,7 +18,7 @@ def export(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a workbook's chains, parameters and tests as text, for review and diffs."""
+    """Write chains, parameters and tests as text, for diffs."""
     from ..commands import export as command
     from ..commands.opening import open_book
 

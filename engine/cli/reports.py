@@ -25,10 +25,13 @@ def run_json(report: RunReport) -> dict[str, object]:
 
 
 def say_run(report: RunReport) -> None:
+    from ..sheets.status import rows_in_shown
+
     rows = []
     for step in report.steps:
         ran = step.status not in (Status.SKIPPED, Status.CANCELLED)
-        counts = [f"{step.rows_in:,}", f"{step.rows_out:,}", f"{step.rejected:,}", f"{step.seconds:.2f}"]
+        numbers = (rows_in_shown(step), step.rows_out, step.rejected)
+        counts = [*("" if number is None else f"{number:,}" for number in numbers), f"{step.seconds:.2f}"]
         rows.append(
             [step.chain, "  " * min(step.depth, 6) + step.step, step.status.value, *(counts if ran else [""] * 4)]
         )

@@ -31,7 +31,7 @@ def run(
     spark: Annotated[str | None, typer.Option("--spark", metavar="URL", help="Run on this Spark cluster.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run chains, and write their results and the log into the workbook."""
+    """Run chains, and save their results and the log."""
     from ..commands.opening import open_book
     from ..commands.options import Options
     from ..commands.run import run as run_chains

@@ -11,7 +11,7 @@ def tidy(
     chain: AnyChain = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give chains typed by hand their dropdowns, tips, colours and widths. No step changes."""
+    """Give chains their dropdowns, tips and colours. No step changes."""
     from ..commands import comfort
     from ..commands.opening import open_book
 

@@ -18,7 +18,7 @@ def tree(
     save: Save = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what chains call, what calls them, and what they read and write."""
+    """Show what chains call, read and write. It also shows their callers."""
     from ..commands.opening import open_book
     from ..commands.tree import mermaid
     from ..commands.tree import tree as grow

@@ -20,7 +20,7 @@ def trust(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Approve the code, sites, databases, secrets and folders that a workbook uses."""
+    """Approve what a workbook uses. That is its code, sites, databases, secrets and folders."""
     from ..commands import trust as command
     from ..commands.opening import open_book
     from ..commands.options import Options

@@ -73,9 +73,8 @@ def _detect(raw: bytes) -> str:
     import chardet
 
     found = chardet.detect_all(raw, ignore_threshold=True, include_encodings=_ENCODINGS, max_bytes=len(raw))
-    # One £ among ASCII scores the same in every alphabet, so the commonest wins a near tie.
-    best = max(found, key=lambda guess: guess["confidence"] * (2 if guess["encoding"] == _WESTERN else 1))
-    return best["encoding"] or _WESTERN
+    # chardet gives René and Renй the same score.
+    return max(found, key=lambda guess: (guess["confidence"], guess["encoding"] == _WESTERN))["encoding"] or _WESTERN
 
 
 def _decoder(encoding: str | None) -> codecs.IncrementalDecoder | None:

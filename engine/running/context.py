@@ -1,5 +1,7 @@
 """The context in which a step really runs."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -230,7 +232,8 @@ class RunContext(StepScope):
         self._run.report.files.append(path.relative_to(home).as_posix() if path.is_relative_to(home) else str(path))
 
     def was_published(self, what: str) -> None:
-        self._run.report.published.append(redact(what))
+        home = re.escape(f"{self._run.occasion.workbook.parent}{os.sep}")
+        self._run.report.published.append(redact(re.sub(rf"(?:^|(?<=\s)|sqlite:///){home}", "", what)))
 
     def permit(self, touch: Touch, *, final: bool = True) -> None:
         occasion = self._run.occasion

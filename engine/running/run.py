@@ -24,7 +24,7 @@ DEBUG_ROWS = 20
 Position = tuple[int, ...]
 """Where a step stands in the log: its chain's number and its own, after those of the steps that called it."""
 
-_MOST_NOTES = 2_000
+MOST_NOTES = 2_000
 _WORST_FIRST = (Status.CANCELLED, Status.FAILED, Status.OK, Status.EMPTY, Status.OFF, Status.SKIPPED)
 
 
@@ -90,7 +90,7 @@ class Run:
         total.rejected += step.rejected
         total.seconds += step.seconds
         total.facts = step.facts
-        total.notes = total.notes + step.notes[: max(_MOST_NOTES - len(total.notes), 0)]
+        total.notes = total.notes + step.notes[: max(MOST_NOTES - len(total.notes), 0)]
         total.exits = {name: total.exits.get(name, 0) + step.exits.get(name, 0) for name in total.exits | step.exits}
 
     def steps(self) -> list[StepReport]:

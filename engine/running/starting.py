@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ..actions.base import Category, Reach
 from ..model.names import fold
 from ..model.problems import ChainsheetError
 from ..model.report import Status
 from ..model.touch import Place, Touch
 from ..planning.inputs import one_empty_row
 from ..values.appending import append_by_name
+from ..values.hidden import visible
 from . import run as thresholds
 from .context import RunContext
 from .outcomes import handler_row
@@ -37,7 +39,12 @@ def start(chain_run: Surroundings, step: StepRun, stage: Stage | None, *, may_fu
         rows = stage.rows
     step.tapped = stage is not None
 
-    built = _build(chain_run, step, rows, may_fuse=may_fuse)
+    try:
+        built = _build(chain_run, step, rows, may_fuse=may_fuse)
+    except ChainsheetError as error:
+        if stage or not _lacks_columns_for_lack_of_rows(step, error):
+            raise
+        built = rows
     if step.report.status is not Status.IN_PROGRESS:
         return None
     if built is None:
@@ -51,6 +58,17 @@ def start(chain_run: Surroundings, step: StepRun, stage: Stage | None, *, may_fu
     stage = stage or Stage(built, 0)
     stage.add(step, built)
     return stage
+
+
+def _lacks_columns_for_lack_of_rows(step: StepRun, error: ChainsheetError) -> bool:
+    """An empty JSON list has no columns either. That is a quiet day, not a misspelt name."""
+    action = step.planned.action
+    if action is None or step.planned.is_source or step.report.rows_in or visible(step.incoming):
+        return False
+    is_about_columns = action.category is Category.QUALITY and not action.keeps_columns
+    return (
+        (action.fuses or action.reach is Reach.KEYED) and not is_about_columns and "there is no column" in error.message
+    )
 
 
 def _incoming(chain_run: Surroundings, step: StepRun) -> tuple[pl.LazyFrame, int]:

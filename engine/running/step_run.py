@@ -18,7 +18,7 @@ from ..planning.plan import Plan, PlannedStep
 from ..services.secrets import redact
 from ..values.appending import append_by_name
 from ..values.hidden import is_scratch
-from .run import Position, Run
+from .run import MOST_NOTES, Position, Run
 from .spool import Table
 
 SAMPLE_ROWS = 3
@@ -57,6 +57,7 @@ class StepRun:
         self.first_bad: list[tuple[int, pl.DataFrame]] = []
         self.afterwards: list[Callable[[], None]] = []
         self.lock = Lock()
+        self._notes = 0
 
     @property
     def retries(self) -> int:
@@ -94,7 +95,12 @@ class StepRun:
         self.run.monitor.rows_seen(self.report, self.passed)
 
     def note(self, message: str) -> None:
-        self.report.notes.append(redact(message))
+        with self.lock:
+            self._notes += 1
+            beyond = self._notes - MOST_NOTES
+            if beyond > 1:
+                self.report.notes.pop()
+            self.report.notes.append(f"And {plural(beyond, 'more note')}." if beyond > 0 else redact(message))
 
     def finish(self, rows_in: int, main: Table | None) -> None:
         """Settle the counts and the outcome, now that all rows have passed. Fused steps keep no `main`."""
@@ -154,7 +160,7 @@ class StepRun:
         count = self.counts[ERROR_EXIT]
         shown = [_describe(row) for row in self._sample().iter_rows(named=True)]
         more = f" And {count - len(shown):,} more." if count > len(shown) else ""
-        return f"{plural(count, 'bad row')}. {' '.join(shown)}{more}"
+        return f"{plural(count, 'bad row')}. {' '.join(dict.fromkeys(shown))}{more}"
 
     def _joined(self, tables: list[Table]) -> Table:
         if len(tables) == 1:

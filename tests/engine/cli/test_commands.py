@@ -119,7 +119,7 @@ def test_a_workbook_that_is_open_elsewhere_is_refused_before_anything_runs(tmp_p
 
 def test_actions_are_searched_by_regular_expression():
     assert [action["name"] for action in command_json("actions", "^(sel|dro)")[1]["actions"]] == ["Select", "Drop"]
-    assert "| `formula` (main) |" in command_line("actions", "filter")[1]
+    assert "formula (main)" in command_line("actions", "filter")[1]
 
 
 def test_two_runs_that_start_together_take_turns(tmp_path):
