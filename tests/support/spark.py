@@ -56,9 +56,9 @@ def both_ways(folder, address, run):
 
 def log_of(ran):
     """The notes of each step, but for those that say where it ran."""
-    home = str(ran.path.parent)
+    home = re.compile(rf"{re.escape(str(ran.path.parent))}|127\.0\.0\.1:\d+")
     return [
-        (step.step, sorted(note.replace(home, "") for note in step.notes if not _OF_PLACEMENT.match(note)))
+        (step.step, sorted(home.sub("", note) for note in step.notes if not _OF_PLACEMENT.match(note)))
         for step in ran.report.steps
     ]
 

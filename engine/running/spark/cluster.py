@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
@@ -127,6 +128,8 @@ def spark_context(address: str) -> Iterator["SparkContext"]:
     _check_installed()
     from pyspark import SparkContext
 
+    # Its advice is about its own use of pandas, which a chain does not need.
+    warnings.filterwarnings("ignore", "PySpark does not yet", FutureWarning)
     if active := SparkContext._active_spark_context:
         if active.master != address:
             raise Refused(f"this process is already using Spark at {active.master}. Give that address, or stop it.")
@@ -161,7 +164,8 @@ def _start(address: str) -> "SparkContext":
     except Exception as error:
         _log.debug("Spark did not start", exc_info=error)
         raise Refused(
-            f"Spark could not start at {address}: {_cause(error)}. It needs Java 17 or later. {_ADDRESSES}"
+            f"Spark could not start at {address}: {_cause(error)}. Check the address and Spark's settings, "
+            "and that Java is 17 or later."
         ) from error
     finally:
         # pyspark takes over Ctrl+C, and a run must still end through Cancel.

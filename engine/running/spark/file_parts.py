@@ -14,7 +14,7 @@ import polars as pl
 from ...formats.blocks import Block
 from ...formats.decoding import FIRST_BYTES
 from ...formats.options import ReadOptions, Request
-from ...formats.reading import _reader_of
+from ...formats.reading import reader_of
 from ...formats.source import Source
 from ...model.names import plural
 from ...model.problems import ChainsheetError
@@ -49,7 +49,7 @@ class Part(ABC):
             if self.count is None:
                 request.note(_renumbered(message, shift))
 
-        for block in _reader_of(Source(source.name, data=data), found, options)(replace(request, note=note)):
+        for block in reader_of(Source(source.name, data=data), found, options)(replace(request, note=note)):
             if any(flaw.code == "quote" for flaw in block.flaws.values()):
                 raise ChainsheetError("a value runs on into the next part.")
             total += len(block)

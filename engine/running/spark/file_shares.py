@@ -7,7 +7,7 @@ from functools import partial
 
 from ...formats.decoding import FIRST_BYTES
 from ...formats.options import ReadOptions
-from ...formats.reading import _STREAMED, Reader, _reader_of
+from ...formats.reading import STREAMED, Reader, reader_of
 from ...formats.source import Source, unpack
 from ...model.problems import ChainsheetError
 from . import sizes
@@ -55,7 +55,7 @@ class FileShare:
     def is_quick(self) -> bool:
         """Whether its types can be checked as it is read, and its rows then held."""
         is_small = self.part is not None or sum(file.weight for file in self.files) <= 2 * sizes.READ_BYTES
-        return is_small and all(file.formats <= set(_STREAMED) for file in self.files)
+        return is_small and all(file.formats <= set(STREAMED) for file in self.files)
 
     def readers(self, options: ReadOptions) -> list[tuple[str, Reader]]:
         for file in self.files:
@@ -65,7 +65,7 @@ class FileShare:
             return [
                 (each.name, partial(self.part.read, each, found, options, self.among_others)) for each, found in inside
             ]
-        readers = [(each.name, _reader_of(each, found, options)) for each, found in inside]
+        readers = [(each.name, reader_of(each, found, options)) for each, found in inside]
         return [*readers, ("", lambda request: iter(()))] if self.among_others else readers
 
 

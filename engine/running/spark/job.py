@@ -6,6 +6,7 @@ from functools import partial
 import polars as pl
 
 from ...actions.base import Action
+from ...actions.lookups import LookingUp
 from ...model.links import ERROR_EXIT, Link
 from ...model.names import fold
 from ...planning.bad_rows import SETTING
@@ -86,10 +87,11 @@ class Job:
         step.sides |= {exit: [appended(self.cluster, tables)] for exit, tables in sides.items()}
 
     def _second_input(self, link: Link) -> pl.LazyFrame:
+        """A lookup explains its misses from these rows. For other actions, the columns are enough."""
         self.links.append(link)
         table = self.find(link)
-        is_small = table.height <= sizes.BROADCAST_ROWS
-        return only_visible(table.lazy() if is_small else pl.LazyFrame(schema=table.schema))
+        is_studied = isinstance(self.action, LookingUp) and table.height <= sizes.BROADCAST_ROWS
+        return only_visible(table.lazy() if is_studied else pl.LazyFrame(schema=table.schema))
 
     def _count_bad_rows(self, count: int, flows: Sequence[Flow]) -> None:
         step = self.step

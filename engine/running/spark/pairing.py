@@ -17,7 +17,7 @@ from . import sizes
 from .by_rows import by_rows
 from .job import Job, stored
 from .moving import bucket_count, dealing_by_order, into_buckets, keeping, with_order
-from .piece_context import Brief, Flow, watched
+from .piece_context import Brief, Flow, PieceContext, watched
 from .pieces import ORDER, Dealt, Piece, SharedTable, Store, discard, read_all, refuse_on_driver
 
 _LEFT_ONLY, _RIGHT_ONLY = Join.exits
@@ -69,6 +69,13 @@ def pairing(job: Job, table: SharedTable) -> SharedTable:
     pair = _Pairing(job.brief, action, table.schema, only_visible(other.head(0)).schema, table.height)
     if isinstance(action, Join):
         job.rehearsal.watchers.append(partial(_note_misses, job, pair, other))
+    elif other.height > sizes.BROADCAST_ROWS:
+        # Repeated keys are left for the tasks to find, since these are only the first rows.
+        lenient = replace(job.brief, action=action.model_copy(update={"duplicates": "first"}))
+        job.rehearsal = PieceContext(
+            lenient, lambda _: only_visible(other.head(sizes.STUDIED_ROWS)).lazy(), job.context
+        )
+        job.rehearse()
     if other.height <= sizes.BROADCAST_ROWS or not pair.equal_values(left=True):
         return _join_with_whole(job, pair, table, other) if isinstance(action, Join) else by_rows(job, table)
     count = bucket_count(table, other)
@@ -128,4 +135,4 @@ def _kept(flows: list[Flow], keep: Callable[[pl.DataFrame], Dealt]) -> list[Flow
 
 def _note_misses(job: Job, pair: _Pairing, other: SharedTable, count: int, missed: pl.DataFrame) -> None:
     if missed.width:
-        note_misses(count, missed, other.head(sizes.BROADCAST_ROWS), pair.keys(), str(pair.action.with_), job.context)
+        note_misses(count, missed, other.head(sizes.STUDIED_ROWS), pair.keys(), str(pair.action.with_), job.context)

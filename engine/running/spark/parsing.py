@@ -8,7 +8,7 @@ from typing import cast
 import polars as pl
 
 from ...formats.options import ReadOptions, Request
-from ...formats.reading import Run, _blocks
+from ...formats.reading import Run, blocks_of
 from ...formats.settling import Settlement, origin_labels, settle
 from ...formats.stacking import Stack
 from ...model.problems import ChainsheetError
@@ -69,7 +69,7 @@ def _parse_all(job: Job, options: ReadOptions, shares: list[list[FileShare]]) ->
 def _parse(store: Store, most: int, brief: Brief, options: ReadOptions, share: FileShare) -> _Parsed | None:
     context = PieceContext(brief)
     parsed = _Parsed(Stack(options), context.notes)
-    blocks = _blocks(share.readers(options), cast(Run, context), Request(context.note))
+    blocks = blocks_of(share.readers(options), cast(Run, context), Request(context.note))
     try:
         for rows in _gathered((parsed.stack.frame(*each, origin_labels(options)) for each in blocks), most):
             parsed.pieces += store.keep(rows, most).values() or [store.put(rows)]

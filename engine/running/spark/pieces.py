@@ -11,7 +11,7 @@ import polars as pl
 
 from ...model import limits
 from ...model.problems import ChainsheetError
-from ...values.hidden import HIDDEN
+from ...values.hidden import HIDDEN, column
 from ..spool import Table
 
 ORDER = f"{HIDDEN}order"
@@ -31,7 +31,8 @@ class Piece:
         with self.path.open("rb") as file:
             start, size = self.span or (0, -1)
             file.seek(start)
-            return pl.read_ipc(file.read(size), columns=None if columns is None else list(columns))
+            rows = pl.scan_ipc(file.read(size))
+        return (rows if columns is None else rows.select(map(column, columns))).collect(engine="in-memory")
 
     def numbered(self, first: int, columns: Sequence[str] | None = None) -> pl.DataFrame:
         order = pl.int_range(first, first + self.height, eager=True).alias(ORDER)

@@ -15,7 +15,7 @@ from ...actions.context import Context
 from ...actions.reading_files import ReadFile
 from ...formats.blocks import Block
 from ...formats.options import ReadOptions, Request
-from ...formats.reading import Reader, Run, _in_one_pass
+from ...formats.reading import Reader, Run, in_one_pass
 from ...formats.source import Source
 from ...model.problems import ChainsheetError
 from ...values.inference import Clues
@@ -59,7 +59,7 @@ class _Guess:
 
     def flows(self, readers: list[tuple[str, Reader]], context: PieceContext) -> list[Flow]:
         led = [(name, partial(self._after_first_rows, reader)) for name, reader in readers]
-        rows = _in_one_pass(led, self.options, cast(Run, context), self.clues)
+        rows = in_one_pass(led, self.options, cast(Run, context), self.clues)
         if rows is None:
             raise ChainsheetError("the first rows do not settle the types.")
         return context.end(rows)

@@ -9,7 +9,7 @@ from functools import partial
 import polars as pl
 
 from ...actions.ordering import Sort
-from ...values.hidden import HIDDEN
+from ...values.hidden import HIDDEN, column
 from .cluster import Cluster
 from .moving import bucket_count, keeping
 from .named_columns import columns_named
@@ -48,7 +48,10 @@ def _sample(columns: list[str], share: tuple[Piece, int]) -> pl.DataFrame:
 
 def _deal_by_range(store: Store, sort: Sort, cuts: pl.DataFrame, share: tuple[Piece, int]) -> Dealt:
     rows = share[0].numbered(share[1])
-    marked = [rows[cuts.columns].with_columns(pl.lit(False).alias(_CUT)), cuts.with_columns(pl.lit(True).alias(_CUT))]
+    marked = [
+        rows.select(map(column, cuts.columns)).with_columns(pl.lit(False).alias(_CUT)),
+        cuts.with_columns(pl.lit(True).alias(_CUT)),
+    ]
     mixed = _sorted(sort, pl.concat(marked).sort(ORDER, maintain_order=True))
     ranges = mixed.select(ORDER, range=pl.col(_CUT).cum_sum()).filter(~mixed[_CUT]).sort(ORDER)["range"]
     return store.deal(rows.drop(ORDER), ranges)

@@ -10,6 +10,7 @@ import polars as pl
 from ...model.problems import ChainsheetError
 from ...planning.plan import Plan, PlannedStep
 from ...planning.surprises import explaining_surprises
+from ...values.hidden import column
 from ..spool import Spool
 from ..stages import Rewind, Stage
 from ..step_run import StepRun
@@ -113,5 +114,5 @@ def _take_turns(
         results.append(stored(flows, keep))
         flows = turn.apply(rows)
     if columns and (rows := flows[-1].rows) is not None:
-        flows[-1].rows = rows[columns]
+        flows[-1].rows = rows.select(map(column, columns))
     return [*results, stored(flows, keep)]

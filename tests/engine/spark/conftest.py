@@ -7,7 +7,7 @@ from chainsheet.engine.running.spark.cluster import spark_context
 from support import needs
 from support.spark import TwiceOver, finely_cut
 
-ADDRESS = "local-cluster[2,1,512]"
+ADDRESS = "local-cluster[2,1,1024]"
 
 
 @pytest.fixture(scope="module")

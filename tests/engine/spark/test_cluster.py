@@ -60,14 +60,20 @@ def test_a_late_value_settles_the_types_for_every_worker(spark, tmp_path):
     assert [(row["Day"].isoformat(), row["Qty"]) for row in away.rows] == [("2025-02-01", 60_000), ("2025-02-13", 1.5)]
 
 
-def test_the_command_line_fills_the_workbook_and_leaves_nothing_behind(spark, cluster, tmp_path):
+def test_the_command_line_fills_the_workbook_and_leaves_nothing_behind(spark, tmp_path):
     (tmp_path / "in.csv").write_text("Key,Qty\na,1\nb,2\na,3\n")
     chain = "| Read file | | in.csv\n| Group | by | Key\n| | [Qty] | SUM([Qty])\n| Write sheet | | Out"
     code, report = command_json("run", book := book_with(tmp_path, chain), "--spark", spark)
     assert (code, [step["rows_out"] for step in report["steps"]]) == (0, [3, 2, 2])
     assert sheet_rows(book, "Out") == [("Key", "Qty"), ("a", 4), ("b", 2)]
     assert not list(tmp_path.glob(".chainsheet-spark*"))
+
+
+def test_spark_has_no_ui_and_listens_only_on_loopback(cluster):
+    java = psutil.Process(cluster._gateway.proc.pid)
+    sockets = [each for process in (java, *java.children()) for each in process.net_connections()]
     assert cluster.uiWebUrl is None
+    assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
 @contextmanager

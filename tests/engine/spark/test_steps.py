@@ -17,7 +17,7 @@ def table(seed, rows):
     return pl.DataFrame({"Id": range(rows), "Key": keys, "Qty": [chance.choice([0, 1, 2, 5, None]) for _ in keys]})
 
 
-TABLES = {"Other": table(1, 9).rename({"Id": "Ref", "Qty": "Rate"}), "Rows": table(2, 40)}
+TABLES = {"Other": table(1, 9).remove(Key="A").rename({"Id": "Ref", "Qty": "Rate"}), "Rows": table(2, 40)}
 STEPS = {
     "sort": ("Sort | | Key desc, Qty", ()),
     "sort on few values": ("Sort | | Qty; blanks | first", ()),
@@ -46,6 +46,7 @@ STEPS = {
 }
 PAIRINGS = {
     "lookup": ("Lookup | with | Other; on | Key; duplicates | last; ignore case | yes", ("unmatched",)),
+    "near misses": ("Lookup | with | Other; on | Key; duplicates | first", ()),
     "repeated keys": ("Lookup | with | Other; on | Key", ()),
     "nearest": ("Lookup nearest | with | Other; on | Key; nearest | Id = Ref", ("unmatched",)),
     "range": ("Join | with | Other; on | Id <= Ref; kind | full", ()),
@@ -99,6 +100,16 @@ def test_neighbouring_steps_share_one_pass(least, groups, stand_in, tmp_path):
         away = same_as_local(tmp_path, stand_in.address, chain, tables=TABLES)
     assert away.step("Group").rows_out == groups
     assert away.step("Group").notes == ["Its time covers one pass from Filter to here."]
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["Sort | | *", "Keep last | | 3", "Distinct | | *", "Filter | | TRUE\n| Group | by | *\n| | [N] | SUM([^Q.*$])"],
+)
+def test_names_that_look_like_patterns(step, stand_in, tmp_path):
+    rows = TABLES["Rows"].rename({"Key": "*", "Qty": "^Q.*$"})
+    with finely_cut(PIECE_ROWS=15):
+        assert same_as_local(tmp_path, stand_in.address, f"| {step}", tables={"Rows": rows}).status == "ok"
 
 
 def test_text_is_read_as_dates_by_the_proof_in_any_piece(stand_in, tmp_path):
