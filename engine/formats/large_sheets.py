@@ -1,6 +1,5 @@
 """Large xlsx sheets: only the top for a preview, and column by column for a run."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
@@ -20,7 +19,7 @@ from .footers import TAIL_ROWS, footer_size, without_total
 from .grids import Cells, cell_lanes, error_flaw, narrowed, repeated_merges
 from .headers import HEAD_ROWS, column_names, find_header
 from .options import ReadOptions, Request
-from .sheet_scan import SheetScan, scan_sheet
+from .sheet_columns import sheet_columns
 from .xlsx_sheets import NO_RESULT, shower, untrusted_cells
 
 _FIRST_SAFE_DAY = datetime(1900, 3, 1)
@@ -46,15 +45,14 @@ def even_sheet(
     top, notes = top_cells(workbook, sheet, HEAD_ROWS), list[str]()
     first_guess = replace(options, header=str(table.top)) if table and not options.header else options
     header = find_header(top.rows, first_guess, notes.append)
-    first_values = list(zip(*top.rows[header.body :], strict=True))
-    sorts = [{lane.dtype == pl.String for lane in cell_lanes(values, Kind.TEXT).values()} for values in first_values]
+    sorts = (
+        {lane.dtype == pl.String for lane in cell_lanes(values, Kind.TEXT).values()}
+        for values in zip(*top.rows[header.body :], strict=True)
+    )
     if {True, False} in sorts or not header.names or options.keep:
         return None
-    has_gaps = any(None in values and True not in sort for values, sort in zip(first_values, sorts, strict=True))
-    with ThreadPoolExecutor(1) as pool:
-        scanning = pool.submit(scan_sheet, workbook, sheet, thorough=True, counts=has_gaps)
-        found = _load(workbook, sheet, header.body)
-        scan = scanning.result()
+    values_above = sum(len(row) - row.count(None) for row in top.rows[: header.body])
+    found, scan = sheet_columns(workbook, sheet, header.body, values_above, request.tick)
     if not found or untrusted_cells(workbook, sheet, scan, request):
         return None
     if scan.merges:
@@ -68,7 +66,8 @@ def even_sheet(
     if (
         any(row is None for row, _, _ in scan.errors)
         or any(column - 1 not in names or options.declares_text(names[column - 1]) for _, column, _ in errors)
-        or not _is_faithful(workbook, sheet, list(found.values()), top.rows[: header.body], scan, len(errors))
+        # Fastexcel makes dates of times.
+        or any(values.dtype == pl.Datetime and (values < _FIRST_SAFE_DAY).any() for values in found.values())
         or all(values.dtype == pl.String and names.get(place) in values for place, values in found.items())
     ):
         return None
@@ -99,37 +98,6 @@ def even_sheet(
     flaws = {place: error_flaw(top, *error, names[error[1] - 1]) for place, error in zip(places, bad, strict=True)}
     block = Block(columns, rows, flaws, sheet.name)
     return block if table else without_total(block, options, request.note, whole=True)
-
-
-def _load(workbook: Workbook, sheet: SheetEntry, body: int) -> dict[int, pl.Series]:
-    """The columns by place; none if one has values of several types."""
-    import fastexcel
-
-    try:
-        loaded = fastexcel.read_excel(workbook.package.content).load_sheet(
-            sheet.name, header_row=body - 1, schema_sample_rows=None, dtype_coercion="strict"
-        )
-        frame = pl.DataFrame(loaded)
-    except (fastexcel.FastExcelError, RuntimeError):
-        return {}
-    return {info.absolute_index: values for info, values in zip(loaded.selected_columns, frame, strict=True)}
-
-
-def _is_faithful(
-    workbook: Workbook,
-    sheet: SheetEntry,
-    columns: list[pl.Series],
-    above: list[list[Any]],
-    scan: SheetScan,
-    errors: int,
-) -> bool:
-    """Fastexcel makes dates of times, and blanks of words such as NA among numbers."""
-    if any(values.dtype == pl.Datetime and (values < _FIRST_SAFE_DAY).any() for values in columns):
-        return False
-    if not any(values.has_nulls() and values.dtype != pl.String for values in columns):
-        return True
-    held = scan.values if scan.values is not None else scan_sheet(workbook, sheet, counts=True).values
-    return held == errors + sum(len(row) - row.count(None) for row in above) + sum(map(pl.Series.count, columns))
 
 
 def _fill_merged(found: dict[int, pl.Series], merges: list[Area], body: int, options: ReadOptions, note: Note) -> None:

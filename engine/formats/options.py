@@ -74,5 +74,7 @@ class Request:
     """If given, a large file's reader need go no further than this many rows."""
     wants: Callable[[str], bool] | None = None
     """If given, a reader may leave out the columns that this refuses."""
+    tick: Callable[[], None] = lambda: None
+    """To be called during long work, so that it can be cancelled."""
     stale: Staleness | None = None
     """Which of a sheet's formulas have a result that can no longer be trusted, why, and the fix."""

@@ -27,6 +27,7 @@ Reader = Callable[[Request], Iterator[Block]]
 
 STREAMED_BYTES = 8 * 1024**2
 _SAMPLED_FILES = 20
+_NAMED_FILES = 10
 _REMEMBERED_BYTES = 8 * 1024**2
 _ALL_REMEMBERED_BYTES = 32 * 1024**2
 # By module, so that a reader's libraries load only when its format is met.
@@ -41,7 +42,7 @@ _READERS = {
     "xml spreadsheet": ("xml_spreadsheets", "read_xml_spreadsheet"),
     "workbook": ("workbooks", "read_workbook"),
 }
-_STREAMED = ("csv", "fixed width", "json lines", "parquet")
+STREAMED = ("csv", "fixed width", "json lines", "parquet")
 _checked: dict[tuple[bytes, str, str], tuple[list[Block], list[str]]] = {}
 
 
@@ -70,20 +71,20 @@ def read_sources(sources: Sequence[Source], options: ReadOptions, run: Run) -> p
     files = [found for source in sources for found in unpack(source, options.member)]
     readers = []
     for source, found in files:
-        reader = _reader_of(source, found, options)
-        if found not in _STREAMED and source.size <= _REMEMBERED_BYTES:
+        reader = reader_of(source, found, options)
+        if found not in STREAMED and source.size <= _REMEMBERED_BYTES:
             reader = partial(_read_once, reader, source, repr(options), run.checking)
         readers.append((source.name, reader))
     large = sum(source.size for source, _ in files) > STREAMED_BYTES
-    return read_table(readers, options, run, streams=large and all(found in _STREAMED for _, found in files))
+    return read_table(readers, options, run, streams=large and all(found in STREAMED for _, found in files))
 
 
 def count_rows(source: Source, options: ReadOptions) -> int:
-    readers = (_reader_of(file, found, options) for file, found in unpack(source, options.member))
+    readers = (reader_of(file, found, options) for file, found in unpack(source, options.member))
     return sum(len(block) for reader in readers for block in reader(Request()))
 
 
-def _reader_of(source: Source, found: str, options: ReadOptions) -> Reader:
+def reader_of(source: Source, found: str, options: ReadOptions) -> Reader:
     chosen = found if found in ("workbook", "parquet") else options.format or ("csv" if options.widths else found)
     module, function = _READERS[chosen]
     return partial(getattr(import_module(f".{module}", __package__), function), source, options)
@@ -101,7 +102,7 @@ def read_table(
             streams
             and head is None
             and not run.exact
-            and (rows := _in_one_pass(readers, options, run, clues)) is not None
+            and (rows := in_one_pass(readers, options, run, clues)) is not None
         ):
             return rows
         return _held(readers, options, run, clues, head)
@@ -119,7 +120,7 @@ def _held(
 
     def frames() -> Iterator[pl.DataFrame]:
         nonlocal cut_short
-        for file, block in _blocks(readers, run, Request(run.note, head)):
+        for file, block in blocks_of(readers, run, Request(run.note, head)):
             cut_short = cut_short or (head is not None and block.more)
             yield stack.frame(file, block, labels)
 
@@ -133,7 +134,7 @@ def _held(
     return settlement.finish(rows, run.reject)
 
 
-def _in_one_pass(
+def in_one_pass(
     readers: Sequence[tuple[str, Reader]], options: ReadOptions, run: Run, clues: Clues
 ) -> pl.LazyFrame | None:
     """None if the first rows do not settle the types."""
@@ -145,7 +146,7 @@ def _in_one_pass(
         lanes = sample.lazy().with_columns(pl.lit(None, pl.String).alias(name) for name in FLAW_COLUMNS)
         settlement = settle(lanes, stack, options, replace(clues, must_prove=True), notes.append)
         rows = streamed(
-            lambda wants: _blocks(readers, run, Request(run.note, wants=wants)),
+            lambda wants: blocks_of(readers, run, Request(run.note, wants=wants)),
             lanes,
             stack,
             settlement,
@@ -159,14 +160,14 @@ def _in_one_pass(
     return settlement.finish(rows, run.reject)
 
 
-def _blocks(readers: Sequence[tuple[str, Reader]], run: Run, request: Request) -> Iterator[tuple[str, Block]]:
+def blocks_of(readers: Sequence[tuple[str, Reader]], run: Run, request: Request) -> Iterator[tuple[str, Block]]:
     """With a `head`, each file gives at least one block, so that every column is known."""
-    seen = 0
+    seen, said = 0, Counter[str]()
     for file, reader in readers:
         prefix = f"{file}: " if file else ""
         counts = Counter[str]()
         try:
-            for block in reader(replace(request, note=partial(_note, request, prefix))):
+            for block in reader(replace(request, note=partial(_note, request, prefix, said), tick=run.tick)):
                 run.tick()
                 if block.flaws and not run.takes_bad_rows and not run.checking:
                     _refuse_flaws(block, None if request.head is None else request.head - seen)
@@ -184,10 +185,16 @@ def _blocks(readers: Sequence[tuple[str, Reader]], run: Run, request: Request) -
                 raise
             message = error.message if file in error.message else f"in {file}, {error.message}"
             raise ChainsheetError(message, setting=error.setting) from error
+    for message, count in said.items():
+        if count > _NAMED_FILES:
+            request.note(f"in {plural(count - _NAMED_FILES, 'more file')}: {message}")
 
 
-def _note(request: Request, prefix: str, message: str) -> None:
-    request.note(prefix + message)
+def _note(request: Request, prefix: str, said: Counter[str], message: str) -> None:
+    """What is so of many files is said of the first few, and then counted."""
+    said[message] += 1
+    if said[message] <= _NAMED_FILES:
+        request.note(prefix + message)
 
 
 def _refuse_flaws(block: Block, before: int | None) -> None:
@@ -209,3 +216,6 @@ def _read_once(reader: Reader, source: Source, options: str, checking: bool, req
     for message in notes:
         request.note(message)
     return iter(blocks)
+
+
+_reader_of, _blocks, _in_one_pass, _STREAMED = reader_of, blocks_of, in_one_pass, STREAMED

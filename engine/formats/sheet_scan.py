@@ -1,7 +1,7 @@
 """What calamine does not tell of an xlsx sheet, from one pass over its bytes that parses no XML."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -9,7 +9,7 @@ import polars as pl
 from ..model.cells import Area, column_letters, column_number
 from ..xlsx.workbook import SheetEntry, Workbook
 
-_PIECE_BYTES = 4 * 1024**2
+PIECE_BYTES = 4 * 1024**2
 _PREFIX = re.compile(rb"<(\w+:)?worksheet[\s>]")
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)""")
 _MARKUP = {"&apos;": "'", "&quot;": '"', "&lt;": "<", "&gt;": ">", "&amp;": "&"}
@@ -27,9 +27,31 @@ class SheetScan:
     formula_cells: list[pl.Series] = field(default_factory=list)
     """The XML of each cell that has a formula."""
     errors: list[tuple[int | None, int | None, str]] = field(default_factory=list)
-    """The row, column and code of each error value, if `thorough`."""
-    values: int | None = None
-    """How many cells hold a value, if they were counted."""
+    """The row, column and code of each error value, if they were asked for."""
+
+    @classmethod
+    def of(cls, piece: bytes, tag: str, *, with_errors: bool = False) -> "SheetScan":
+        scan = cls()
+        # Most pieces have none of these, and polars shows that in one pass, at a fixed cost for the call.
+        if len(piece) > PIECE_BYTES // 4:
+            signs = f"""<{tag}f|["']e["']|mergeCell"""
+            if pl.Series([piece]).cast(pl.String, strict=False).str.contains(signs).item() is False:
+                return scan
+        if f"<{tag}f".encode() in piece:
+            cells = _extracted(piece, rf"<{tag}c(?:\s[^>]*)?>\s*<{tag}f[\s>/](?s:.*?)</{tag}c>")
+            scan.formula_cells = [cells] if len(cells) else []
+        if with_errors and (b'"e"' in piece or b"'e'" in piece):
+            cells = _extracted(piece, rf"""<{tag}c(?:\s[^>]*)?\st=["']e["'](?:[^>]*[^/>])?>(?s:.*?)</{tag}c>""")
+            errors = _with_column(cells.to_frame("cell").select(*_ADDRESS, code=_RESULT).drop_nulls("code"))
+            scan.errors = errors.select("row", "column", "code").rows()
+        if b"mergeCell" in piece:
+            scan.merges = list(filter(None, (Area.parse(found.decode()) for found in _MERGE.findall(piece))))
+        return scan
+
+    def extend(self, later: "SheetScan") -> None:
+        self.merges += later.merges
+        self.formula_cells += later.formula_cells
+        self.errors += later.errors
 
     def formulas(self) -> pl.DataFrame:
         """`row`, `column`, `text`, `shared` (the number of a shared formula) and `result` (blank if none is saved)."""
@@ -45,30 +67,11 @@ class SheetScan:
         )
 
 
-def scan_sheet(workbook: Workbook, sheet: SheetEntry, *, thorough: bool = False, counts: bool = False) -> SheetScan:
-    scan = SheetScan(values=0 if counts else None)
-    for piece, tag in _pieces(workbook, sheet):
-        if scan.values is not None:
-            scan.values += piece.count(f"</{tag}v>".encode()) + piece.count(f"</{tag}is>".encode())
-        holds = _searcher(piece)
-        if holds(f"<{tag}f".encode()):
-            cells = _extracted(piece, rf"<{tag}c(?:\s[^>]*)?>\s*<{tag}f[\s>/](?s:.*?)</{tag}c>")
-            scan.formula_cells += [cells] if len(cells) else []
-        if thorough and (holds(b'"e"') or holds(b"'e'")):
-            cells = _extracted(piece, rf"""<{tag}c(?:\s[^>]*)?\st=["']e["'](?:[^>]*[^/>])?>(?s:.*?)</{tag}c>""")
-            errors = _with_column(cells.to_frame("cell").select(*_ADDRESS, code=_RESULT).drop_nulls("code"))
-            scan.errors += errors.select("row", "column", "code").rows()
-        if holds(b"mergeCell"):
-            scan.merges += filter(None, (Area.parse(found.decode()) for found in _MERGE.findall(piece)))
+def scan_sheet(workbook: Workbook, sheet: SheetEntry) -> SheetScan:
+    scan = SheetScan()
+    for piece, tag in sheet_pieces(workbook, sheet):
+        scan.extend(SheetScan.of(piece, tag))
     return scan
-
-
-def _searcher(piece: bytes) -> Callable[[bytes], bool]:
-    """Polars searches several times as fast as Python, but costs more to call."""
-    if len(piece) < _PIECE_BYTES // 4:
-        return piece.__contains__
-    held = pl.Series([piece])
-    return lambda sign: bool(held.bin.contains(sign).item())
 
 
 def cell_styles(
@@ -78,7 +81,7 @@ def cell_styles(
     wanted = [rf"""r=["']{column_letters(column)}[0-9]""" for column in columns]
     wanted += [rf"""s=["']{style}["']""" for style in styles]
     found = []
-    for piece, tag in _pieces(workbook, sheet):
+    for piece, tag in sheet_pieces(workbook, sheet):
         cells = _extracted(piece, rf"<{tag}c(?:\s[^>]*)?\s(?:{'|'.join(wanted)})[^>]*>").to_frame("cell")
         found.append(cells.select(*_ADDRESS, style=_CELL.str.extract(r"""\ss=["']([0-9]+)""")))
         if found[-1].height and (found[-1]["row"][-1] or 0) > bottom:
@@ -89,7 +92,7 @@ def cell_styles(
 def farthest_value(workbook: Workbook, sheet: SheetEntry) -> Area:
     """From A1 to the last row and column that hold anything."""
     bottom = right = 1
-    for piece, tag in _pieces(workbook, sheet):
+    for piece, tag in sheet_pieces(workbook, sheet):
         cells = _extracted(piece, rf"<{tag}c\s[^>]*[^/]>").to_frame("cell").select(_ADDRESS)
         row, column = _with_column(cells).select(pl.col("row", "column").max().fill_null(1)).row(0)
         bottom, right = max(bottom, row), max(right, column)
@@ -105,7 +108,7 @@ def _extracted(piece: bytes, pattern: str) -> pl.Series:
     return pl.Series([piece.decode(errors="replace")]).str.extract_all(pattern).explode(empty_as_null=False)
 
 
-def _pieces(workbook: Workbook, sheet: SheetEntry) -> Iterator[tuple[bytes, str]]:
+def sheet_pieces(workbook: Workbook, sheet: SheetEntry, least: int = PIECE_BYTES) -> Iterator[tuple[bytes, str]]:
     """The XML in pieces of whole rows, each with the prefix that its tags have."""
     held: list[bytes] = []
     size, tag = 0, None
@@ -114,10 +117,11 @@ def _pieces(workbook: Workbook, sheet: SheetEntry) -> Iterator[tuple[bytes, str]
             root = _PREFIX.search(chunk)
             tag = (root[1] or b"").decode() if root else ""
         size += len(chunk)
-        cut = chunk.rfind(f"</{tag}row>".encode()) if size > _PIECE_BYTES else -1
-        if cut < 0:
+        before, row_end, _ = chunk.rpartition(f"</{tag}row>".encode()) if size > least else (b"", b"", b"")
+        if not row_end:
             held.append(chunk)
         else:
+            cut = len(before) + len(row_end)
             yield b"".join([*held, chunk[:cut]]), tag
             held, size = [chunk[cut:]], 0
     yield b"".join(held), tag or ""

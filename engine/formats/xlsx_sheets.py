@@ -6,7 +6,6 @@ from functools import partial
 
 import polars as pl
 
-from ..formulas import format_with
 from ..model.problems import ChainsheetError
 from ..values.kinds import Kind
 from ..values.lanes import Lanes
@@ -81,6 +80,8 @@ def _shown(
 
 
 def _as_shown(lanes: Lanes, formats: pl.Series) -> pl.Series:
+    from ..formulas import format_with
+
     codes = [code for code in formats.unique().drop_nulls() if code not in ("General", "@")]
     texts: list[pl.Expr] = []
     for sort, values in lanes.items():

@@ -28,7 +28,10 @@ from .source import SMALL_BYTES, Source
 _INSTANCE = "http://www.w3.org/2001/XMLSchema-instance"
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
 _LAID_OUT = re.compile(r"\s*\n[ \t]+(?:.*\S\s*\n[ \t]*)?|\s+", re.DOTALL)
-_IS_UNEVEN = etree.XPath("boolean(*/*/*) or boolean(*/*/@*) or boolean(*/text()[normalize-space()])")
+_IS_UNEVEN = etree.XPath(
+    "boolean(*/*/*) or count(*/*/@*) > count(*/*/@i:*) or boolean(*/text()[normalize-space()])",
+    namespaces={"i": _INSTANCE},
+)
 _ESCAPE = re.compile("_x([0-9A-F]{4}|[0-9A-F]{8})_")
 
 

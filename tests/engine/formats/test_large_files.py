@@ -10,8 +10,9 @@ import pytest
 from openpyxl.worksheet.table import Table
 from polars.testing import assert_frame_equal
 
-from chainsheet.engine.formats import decoding, reading, spreadsheet, stacking
+from chainsheet.engine.formats import decoding, reading, sheet_columns, spreadsheet, stacking
 from chainsheet.engine.model.problems import ChainsheetError
+from chainsheet.engine.xlsx import package
 from support.chains import run_chain
 from support.reading import read, workbook
 
@@ -143,6 +144,19 @@ def test_merges_and_errors_of_a_large_sheet_are_read_by_columns(monkeypatch, mer
     found = read(content, run=run)
     assert_frame_equal(found.frame, expected.frame)
     assert found.bad == expected.bad == [(264, "C264 on 'Data' holds #DIV/0!"), (265, "B265 on 'Data' holds #N/A")]
+
+
+@pytest.mark.parametrize(("late", "by_columns"), [("late", True), ("NA", False), (5, False)])
+def test_a_large_sheet_is_read_in_stretches(monkeypatch, late, by_columns):
+    rows = [[n, "early" if n < 250 else late if n == 900 else None, n / 4] for n in range(1000)]
+    content = workbook([["id", "note", "price"], *rows[:500], [], [], *rows[500:], [1, None, 2, "beyond"]])
+    expected = read(content, row_column="Row").frame
+    monkeypatch.setattr(spreadsheet, "LARGE_SHEET_BYTES", 0)
+    monkeypatch.setattr(sheet_columns, "PIECE_BYTES", 1)
+    monkeypatch.setattr(package, "_CHUNK_BYTES", 1000)
+    if by_columns:
+        monkeypatch.setattr(spreadsheet.Spreadsheet, "raw_cells", None)
+    assert_frame_equal(read(content, row_column="Row").frame, expected)
 
 
 def test_a_large_table_is_read_by_columns(monkeypatch):
