@@ -102,7 +102,7 @@ class ReadUrl(ReadsTables, ReadsPages, CallsSites):
             return self.count_records(_source(reply, reply.body), context) if reply.body.strip() else 0
 
         pages, size, records = [], 0, 0
-        for page in self.pages(first, fetcher, count, context):
+        for page in self.pages(first, fetcher, count):
             pages.append(page)
             size += len(page.reply.body)
             refuse_beyond_limit(size)

@@ -1,25 +1,31 @@
 """Running the user's Python: only approved bytes, and with faults told by the user's own lines."""
 
 import ast
+import atexit
+import ctypes
+import gc
 import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
-from threading import RLock
+from threading import RLock, get_ident
 from traceback import extract_tb
 from types import ModuleType
 
 from ..model.problems import Cancelled, ChainsheetError, Unavailable
 from ..model.touch import Place, Touch
-from .waiting import Caller
+from .waiting import Caller, interrupted_on_cancel
 
 _MOST_PRINTED_LINES = 100
 _one_at_a_time = RLock()
 """Imports and standard output belong to the whole process."""
+# The command line skips Python's last collection, which is what flushes a file that the user's code left open.
+atexit.register(gc.unfreeze)
 
 
 def files_of(path: Path) -> list[Path]:
@@ -54,7 +60,7 @@ def running(path: Path, caller: Caller) -> Iterator[ModuleType]:
         # Last, so that a file beside the workbook never stands in for an installed package.
         sys.meta_path.append(files)
         try:
-            with redirect_stdout(printed):
+            with redirect_stdout(printed), interrupted_on_cancel(partial(_cancel, get_ident()), caller):
                 name = f"chainsheet_step_{path.stem}"
                 # A dataclass looks its module up by name.
                 module = sys.modules[name] = module_from_spec(files.spec(name, path))
@@ -73,6 +79,11 @@ def running(path: Path, caller: Caller) -> Iterator[ModuleType]:
                 caller.note(line)
             if len(lines) > _MOST_PRINTED_LINES:
                 caller.note(f"and {len(lines) - _MOST_PRINTED_LINES:,} more printed lines")
+
+
+def _cancel(thread: int) -> None:
+    """Raise at the next line of Python that the thread runs."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Cancelled))
 
 
 class _ApprovedFiles(MetaPathFinder, Loader):

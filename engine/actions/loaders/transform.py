@@ -56,6 +56,8 @@ class Transform(Action):
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         incoming = visible(rows.collect_schema())
         total = rows.select(pl.len()).collect().item()
+        if not incoming and not total:
+            return self._no_events(rows, context)
         rows, faults = self._wanted(rows, context)
         values = {DATA_SET: scratch_name()}
         data_set = context.render(self.dsid, rows) if self.dsid else pl.lit(context.chain)
@@ -77,6 +79,12 @@ class Transform(Action):
         return good.select(
             event_id.alias(EVENT_ID), *(column(held).alias(name) for name, held in values.items()), *carried(good)
         )
+
+    def _no_events(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
+        """A feed with no records, such as [], has no columns for the mapping to name."""
+        self._count(context.divert("left out", rows, pl.lit(False)).collect(), 0, [], context)
+        names = new_names(self.fields, [EVENT_ID, DATA_SET], "id")
+        return pl.LazyFrame(schema={EVENT_ID: pl.String, DATA_SET: pl.String, **dict.fromkeys(names, pl.Null)})
 
     def _wanted(self, rows: pl.LazyFrame, context: Context) -> tuple[pl.LazyFrame, list[Fault]]:
         faults: list[Fault] = []

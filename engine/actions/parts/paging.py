@@ -16,14 +16,15 @@ from ...model.problems import ChainsheetError, Unavailable
 from ...services.secrets import redact
 from ...services.web.messages import Reply, Request
 from ...values.json_values import parse_json
-from ..context import Context
 from .json_templates import json_value
 
 _EMPTY_PAGES_AT_THE_END = 2
-_SMALL_PAGE_BYTES = 4 * 1024**2
+_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_NEXT_KEY = re.compile(rb'[Nn]ext[\w -]*"\s*:')
 _NAMES_A_NEXT_PAGE = re.compile(
     r"(?i)(@odata\.)?_?next[_ -]?(page|link|url|uri|cursor|token|records)*[_ -]?(url|token)?"
 )
+_LINK = re.compile(r"(?i)(https?://|/\w|[\w./-]*\?\S+=)\S*|\S+\.json")
 _FIXES = {401: "Check the sign-in.", 403: "Check the sign-in and its rights.", 404: "Check the address."}
 
 
@@ -65,16 +66,23 @@ class Page:
             raise ChainsheetError(f"the first page has no whole number at '{path}'. Check it.", setting=setting)
         return int(str(value))
 
+    def plain_link(self) -> str:
+        """A link to the next page that both its name and its form show to be one."""
+        links = (_link_in(self.value(path)) for path in self.next_page_paths())
+        return next((link for link in links if isinstance(link, str) and _LINK.fullmatch(link)), "")
+
     def next_page_paths(self) -> list[str]:
         """Where the page seems to point to another."""
         body = self.reply.body
-        if len(body) > _SMALL_PAGE_BYTES or not body.lstrip().startswith(b"{") or b"next" not in body.lower():
+        if not _OBJECT.match(body) or not _NEXT_KEY.search(body):
             return []
         try:
             top = self.document
         except ChainsheetError:
             return []
         fields = list(top.items()) if isinstance(top, dict) else []
+        if next(_lists_in(top), None) is None:
+            return []
         inner = [(f"{a}.{b}", b, value) for a, each in fields if isinstance(each, dict) for b, value in each.items()]
         found = [*((name, name, value) for name, value in fields), *inner]
         return [path for path, name, value in found if value and _NAMES_A_NEXT_PAGE.fullmatch(name)]
@@ -85,8 +93,8 @@ class ReadsPages(BaseModel):
 
     next: str = Field(
         default="",
-        description="The path to the next page's link, such as meta.next. Left blank, a Link header is "
-        "followed; none reads one page.",
+        description="The path to the next page's link, such as meta.next. Left blank, a Link header or "
+        "a link called next is followed; none reads one page.",
     )
     cursor: str = Field(default="", description="The path to the cursor that asks for the next page.")
     cursor_parameter: str = Field(default="cursor", description="The parameter in which the cursor goes back.")
@@ -111,9 +119,7 @@ class ReadsPages(BaseModel):
             first, second = (way.replace("_", " ") for way in ways[:2])
             raise ChainsheetError(f"{first} and {second} are two ways of paging. Keep one.", setting=second)
 
-    def pages(
-        self, first: Request, fetcher: Fetcher, count: Callable[[Reply], int], context: Context
-    ) -> Iterator[Page]:
+    def pages(self, first: Request, fetcher: Fetcher, count: Callable[[Reply], int]) -> Iterator[Page]:
         counter = self.page_parameter or self.offset_parameter
         position = self._start(first, counter)
         request: Request | None = _with_parameter(first, counter, position) if counter else first
@@ -131,7 +137,7 @@ class ReadsPages(BaseModel):
                 total = page.number(self.total, "total") if self.total else None
                 total_pages = page.number(self.total_pages, "total pages") if self.total_pages else None
                 received = position if self.offset_parameter else 0
-                self._check_first(page, context)
+                self._check_first(page)
             if counter and page.records:
                 _refuse_repeat(page, contents, counter)
             yield page
@@ -195,7 +201,7 @@ class ReadsPages(BaseModel):
             fix += " If it lies past the end, set total or total pages." * bool(self.page_parameter)
         raise Unavailable(f"{redact(reply.address)} answered {reply.complaint()}. {fix}")
 
-    def _check_first(self, page: Page, context: Context) -> None:
+    def _check_first(self, page: Page) -> None:
         """A last page often has no link at all, so a mistyped path would pass for a site with one page."""
         path = self.cursor or self.next
         if self.page_parameter or self.offset_parameter or fold(path) == "none" or page.reply.next_link:
@@ -207,7 +213,11 @@ class ReadsPages(BaseModel):
                 f"the first page has nothing at '{path}'. Did you mean '{likely[0]}'?",
                 setting="cursor" if self.cursor else "next",
             )
-        context.note(f"only one page was read. To read the rest, set next or cursor to {likely[0]}")
+        if not page.plain_link():
+            raise ChainsheetError(
+                f"'{likely[0]}' shows that there are more pages. Set next, cursor or page parameter to read them, "
+                "or next to none for the first alone."
+            )
 
     def _linked(self, first: Request, page: Page, fetcher: Fetcher) -> Request | None:
         if self.cursor:
@@ -219,11 +229,17 @@ class ReadsPages(BaseModel):
             )
         if fold(self.next) == "none":
             return None
-        link = page.reply.next_link if fold(self.next) in ("", "link", "link header") else page.value(self.next)
-        link = link.get("href", link.get("url", link)) if isinstance(link, dict) else link
+        if fold(self.next) in ("", "link", "link header"):
+            link: object = page.reply.next_link or page.plain_link()
+        else:
+            link = _link_in(page.value(self.next))
         if link and not isinstance(link, str):
             raise ChainsheetError(f"'{self.next}' is not a link. For a cursor, use cursor instead.", setting="next")
         return fetcher.onward(first, page.reply.address, link) if isinstance(link, str) and link else None
+
+
+def _link_in(value: object) -> object:
+    return value.get("href", value.get("url", value)) if isinstance(value, dict) else value
 
 
 def _refuse_repeat(page: Page, contents: set[bytes], counter: str) -> None:

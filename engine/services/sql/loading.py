@@ -106,7 +106,7 @@ def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataF
             rounded = values.round(places)
             # A number's last binary digits are noise, as they are in Excel.
             lost = (values - rounded).abs() > values.abs() * 1e-15 if dtype.is_float() else values != rounded
-            fix = f"keeps {places} decimal places. Round it first"
+            fix = f"keeps {places} decimal places. Round it first, or widen that column"
             if isinstance(target, sa.Integer):
                 changed.append(rounded.cast(pl.Int128, strict=False))
                 lost |= values.is_not_null() & changed[-1].is_null()

@@ -1,6 +1,7 @@
 """What is sent to a site and what comes back."""
 
 from base64 import b64encode
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -62,14 +63,17 @@ class Reply:
 
     @property
     def charset(self) -> str | None:
+        """Nothing if the site names one that is not known, or if the body starts with a mark of its own."""
         _, _, after = self.headers.get("Content-Type", "").lower().partition("charset=")
-        return after.partition(";")[0].strip("\"' ") or None
+        name = after.partition(";")[0].strip("\"' ")
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            return None
+        return None if self.body.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)) else name
 
     def text(self, longest: int | None = None) -> str:
-        try:
-            return self.body[:longest].decode(self.charset or "utf-8", "replace")
-        except LookupError:
-            return self.body[:longest].decode(errors="replace")
+        return self.body[:longest].decode(self.charset or "utf-8", "replace")
 
     def complaint(self) -> str:
         """The status and the start of the site's own words, which are cut only once secrets are hidden."""

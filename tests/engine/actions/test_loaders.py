@@ -141,6 +141,14 @@ def test_a_week_of_a_loader(tmp_path, kind):
     assert sql(store, "SELECT COUNT(*), COUNT(closed) FROM etl_alerts") == [(1, 1)]
 
 
+@pytest.mark.parametrize("reply", ["", "[]", '{"data": []}'])
+def test_a_feed_with_no_records_is_empty(tmp_path, reply):
+    with web_server({"*": reply}) as site:
+        chain = LOADER.replace("pages/", f"{site.url}/")
+        ran = run_chain(tmp_path, chain, parameters={"Store": "store.db"})
+    assert (ran.step("Transform").status, ran.step("Report").facts["outcome"]) == ("empty", "empty")
+
+
 def test_a_failure_is_reported_without_its_secret(tmp_path, monkeypatch):
     monkeypatch.setenv("CHAINSHEET_SECRET_KEY", "feed-key-78")
     with web_server({"*": lambda heard: Answer(heard.target, 403)}) as site:

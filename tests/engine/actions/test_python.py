@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -6,10 +8,12 @@ import pytest
 
 from chainsheet.engine.commands import trust
 from chainsheet.engine.commands.opening import open_book
+from chainsheet.engine.commands.options import Options
 from chainsheet.engine.commands.preview import preview
 from chainsheet.engine.commands.run import run
 from chainsheet.engine.commands.validate import validate
 from chainsheet.engine.model.problems import ChainsheetError
+from chainsheet.engine.model.report import Monitor
 from chainsheet.engine.services.approval import NeedsApproval
 from support.chains import make_book, problems, run_chain
 
@@ -128,3 +132,19 @@ def test_an_import_that_only_a_run_shows_needs_approval_too(tmp_path):
         preview(open_book(book), "A")
     trust.approve(open_book(book), trust.unapproved(open_book(book)))
     assert preview(open_book(book), "A").rows.rows() == [(1,)]
+
+
+def test_cancel_stops_a_function_that_loops(tmp_path, monkeypatch):
+    monitor = Monitor()
+    monkeypatch.setattr("builtins.cancel_this_run", monitor.cancel, raising=False)
+    code = "def spin(rows):\n    cancel_this_run()\n    while True:\n        pass\n"
+    assert ran(tmp_path, code, options=Options(trust=True, monitor=monitor)).status == "cancelled"
+
+
+def test_a_file_left_open_is_flushed_when_the_command_ends(tmp_path):
+    (tmp_path / "code.py").write_text(
+        "log = open(__file__ + '.log', 'w')\ndef note(rows):\n    log.write('done')\n    return rows\n"
+    )
+    book = make_book(tmp_path / "book.xlsx", {"Chain Main": "| Python | | code.py"})
+    subprocess.run([sys.executable, "-m", "chainsheet", "run", book, "--trust"], check=True, capture_output=True)
+    assert (tmp_path / "code.py.log").read_text() == "done"

@@ -92,7 +92,7 @@ def test_next_links_go_on_past_an_empty_page(read, site):
     assert numbers(read("/v1/a", {"records": "data", "next": "links.next"})) == [1, 2]
     assert site.heard[-1].target == "/v1/c?x=%2F"
     assert "Did you mean 'links.next'?" in failure(read("/v1/a", {"next": "link.nxt"}))
-    assert "set next or cursor to links.next" in read("/v1/a").step("Web").notes[0]
+    assert "'links.next' shows that there are more pages" in failure(read("/v1/a"))
 
 
 def test_a_link_header_is_followed_unasked(read, site):
@@ -102,6 +102,19 @@ def test_a_link_header_is_followed_unasked(read, site):
     }
     assert numbers(read()) == [1, 2]
     assert numbers(read("/", {"next": "none"})) == [1]
+
+
+def test_a_site_with_more_pages_never_passes_for_one_page(read, site):
+    site.routes |= {"/": page(1, links={"next": {"href": "/2"}}), "/2": page(2), "/c": page(1, next_cursor="abc")}
+    assert numbers(read()) == [1, 2]
+    assert "'next_cursor' shows that there are more pages" in failure(read("/c"))
+    assert numbers(read("/c", {"next": "none"})) == [1]
+
+
+@pytest.mark.parametrize(("charset", "body"), [("binary", "n\n1\n"), ("iso-8859-1", "\ufeffn\n1\n")])
+def test_a_charset_that_cannot_be_right_is_ignored(read, site, charset, body):
+    site.routes["/"] = Answer(body, headers={"Content-Type": f"text/csv; charset={charset}"})
+    assert numbers(read()) == [1]
 
 
 def test_cursors_in_the_address_or_the_body(read, site):
