@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 from pydantic import Field
 
-from ..formulas import compute
+from ..formulas import compute, show
 from ..model.limits import REPEATS
 from ..model.names import plural
 from ..model.problems import ChainsheetError, Refused, Unavailable
@@ -14,7 +14,7 @@ from ..model.template import Template
 from ..model.touch import Place, Touch
 from ..values.appending import append_by_name
 from ..values.faults import Fault
-from ..values.hidden import column, only_visible, visible
+from ..values.hidden import HIDDEN, column, only_visible, visible
 from ..values.kinds import Kind
 from .base import Action, Category, Effect, Example, Reach
 from .branches import condition
@@ -117,8 +117,8 @@ class Call(Calls):
 class CallIf(Calls):
     """Run another chain on the rows for which a formula holds. The other rows pass by unchanged.
 
-    The called chain's result comes first, then the other rows, unless a step reads those from `false`.
-    If the formula holds for no row, the chain is not run.
+    The rows keep their places, and any that the called chain makes afresh, such as totals, come first. If a step
+    reads `false`, the other rows go only there. If the formula holds for no row, the chain is not run.
     """
 
     name = "Call if"
@@ -133,20 +133,23 @@ class CallIf(Calls):
     if_: Formula = Field(description="What must hold for a row to go to the chain.")
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
+        place = f"{HIDDEN}place in {context.chain} {context.step}"
+        rows = rows.with_row_index(place)
         names = [column(name) for name in rows.collect_schema()]
         rows, holds, faults = condition(rows, self.if_, context, "if")
         rows = context.reject(rows, faults)
         chosen, others = rows.filter(holds).select(names), rows.filter(~holds).select(names)
-        if not names:
-            chosen, others = rows.filter(holds), rows.filter(~holds)
         if context.checking or chosen.head(1).collect().height:
             result = self.call_on_all(chosen, context)
         else:
             result = self.columns_only(chosen, context, ())
         if context.is_read("false"):
-            context.emit("false", others)
-            return result
-        return append_by_name([result, others])
+            context.emit("false", others.drop(place))
+            return result.drop(place, strict=False)
+        if place in result.collect_schema():
+            # The called chain may have sorted its rows, which then fill their places in that order.
+            result = result.with_columns(pl.col(place).sort())
+        return append_by_name([result, others]).sort(place, maintain_order=True).drop(place)
 
 
 class ForEach(Calls):
@@ -180,7 +183,7 @@ class ForEach(Calls):
                 raise
             except ChainsheetError as error:
                 if not context.takes_bad_rows:
-                    which = ", ".join(f"{name} = {value}" for name, value in list(row.items())[:3])
+                    which = ", ".join(f"{name} = {show(value)}" for name, value in list(row.items())[:3])
                     raise ChainsheetError(f"for {which or 'a row'}: {error}", setting="chain") from error
                 kept = context.reject(group.lazy(), [Fault(pl.lit(True), "", "call failed", str(error), "chain")])
                 results += [kept] if self.on_error == "blank" else []

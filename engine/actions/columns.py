@@ -5,7 +5,7 @@ from collections import Counter
 import polars as pl
 from pydantic import Field
 
-from ..model.names import unbracket
+from ..model.names import fold, unbracket
 from ..model.problems import ChainsheetError
 from ..values.hidden import carried, column, visible
 from .base import Action, Category, Example
@@ -68,11 +68,11 @@ class Rename(Action):
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         new_names = {old: unbracket(new) for old, new in self.names.items()}
-        uses = Counter(new_names.get(name, name) for name in rows.collect_schema())
+        uses = Counter(fold(new_names.get(name, name)) for name in rows.collect_schema())
         for old, new in new_names.items():
             if not new:
                 raise ChainsheetError(f"[{old}] has no new name. Type one in Value.", setting=f"[{old}]")
-            if uses[new] > 1:
+            if uses[fold(new)] > 1:
                 raise ChainsheetError(
                     f"there would be two columns called [{new}]. Drop the other or choose another name.",
                     setting=f"[{old}]",

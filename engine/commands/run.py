@@ -102,6 +102,9 @@ def _choose(setup: SetUp, names: Sequence[str], all_chains: bool, *, alone: bool
     if len(chosen) > 1 and alone:
         raise Refused("--to and --test are for one chain. Name just that one.")
     if len(chosen) > 1 and not names and not all_chains:
+        # A misspelt Call leaves the chain that it means with no caller.
+        if astray := [chain for chain in chosen if any(map(survey.is_lost, survey.all_touches(chain)))]:
+            check_before_running(setup, astray)
         raise Refused(f"name the chain to run, or use --all. Choose from {', '.join(each.name for each in chosen)}.")
     return writers_first(survey, chosen) if all_chains else chosen
 
@@ -117,7 +120,8 @@ def _execute(
             chain_run = setup.execute(work, chain, steps)
             if failure := chain_run.failure:
                 later = ", ".join(each.name for each in chains[number + 1 :])
-                report.status, report.message = Status.FAILED, f"{failure}{f' Not run: {later}.' if later else ''}"
+                report.status = Status.FAILED
+                report.message = f"{str(failure).rstrip('.')}. Not run: {later}." if later else str(failure)
                 break
             statuses += [step.report.status for step in result_steps(list(chain_run.done.values()))] or [Status.EMPTY]
             is_shown = report.dry_run or steps is not None or not has_target(setup.survey, chain)
@@ -127,7 +131,9 @@ def _execute(
                 report.result = rows.lazy() if keep_result else None
                 if is_shown:
                     cut = rows.height < result.height
-                    shown = Preview(chain.name, rows, profile_columns(rows), cut, (), report.parameters, chain.cell)
+                    last = result_steps(list(chain_run.done.values()))[-1:] if steps else []
+                    title = " > ".join([chain.name, *(step.planned.name for step in last)])
+                    shown = Preview(title, rows, profile_columns(rows), cut, (), report.parameters, chain.cell)
         else:
             work.monitor.raise_if_cancelled()
             report.status = Status.EMPTY if set(statuses) == {Status.EMPTY} else Status.OK

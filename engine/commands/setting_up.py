@@ -21,7 +21,7 @@ from ..planning.workspace import Occasion, Workspace
 from ..running.chain_run import ChainRun
 from ..running.run import Run
 from ..running.spool import Table
-from ..sheets.given_rows import given_rows, given_values
+from ..sheets.given_rows import NO_CHAIN, given_rows, given_values
 from ..sheets.reading import read_definitions
 from .opening import open_book
 from .options import Options
@@ -63,9 +63,12 @@ def set_up(
     definitions = definitions or read_definitions(book)
     if options.test and test is None:
         test = _find_test(definitions, chain, options.test)
+    if test and not test.chain.text.strip():
+        raise Refused(NO_CHAIN, cell=test.chain.cell)
     occasion = Occasion(book.path, _open_other, options.trust, options.date)
     try:
-        workspace = Workspace(occasion, book, definitions, {**(given_values(test) if test else {}), **options.values})
+        values = {**(given_values(test) if test else {}), **options.values}
+        workspace = _workspace(occasion, book, definitions, values)
         survey = Survey(workspace)
         if test is None:
             yield SetUp(workspace, survey)
@@ -78,12 +81,19 @@ def set_up(
         occasion.temp.remove()
 
 
-def _open_other(path: Path) -> tuple[Book, Definitions]:
+def _workspace(occasion: Occasion, book: Book, definitions: Definitions, values: Mapping[str, str]) -> Workspace:
+    workspace = Workspace(occasion, book, definitions, values)
+    if any(chain.is_calculated for chain in definitions.chains.values()):
+        return Workspace(occasion, book, read_definitions(book, workspace.cells.fresh), values)
+    return workspace
+
+
+def _open_other(occasion: Occasion, path: Path) -> Workspace:
     if not path.is_file():
         raise Unavailable(f"there is no workbook {path}. Check the path.", setting="workbook")
     try:
         book = open_book(path)
-        return book, read_definitions(book)
+        return _workspace(occasion, book, read_definitions(book), {})
     except Refused as error:
         raise ChainsheetError(error.message, setting="workbook") from error
 

@@ -21,7 +21,7 @@ from ..values.plain import plain, shown_text
 from ..values.publishing import publishing
 from .options import DEFAULTS, Options
 from .setting_up import set_up
-from .validate import check_before_running
+from .validate import check_before_running, unread_input
 
 _MOST_DIFFERENCES = 20
 
@@ -32,7 +32,7 @@ def run_tests(book: Book, chain: str | None = None, *, options: Options = DEFAUL
     tests = definitions.tests
     if chain or options.test:
         with set_up(book, options, chain, definitions=definitions) as setup:
-            wanted = setup.workspace.chain(chain) if chain else None
+            wanted = definitions.chain(setup.workspace.chain(chain).sheet) if chain else None
             tests = (
                 (setup.test,)
                 if setup.test
@@ -88,6 +88,8 @@ def _run_test(book: Book, definitions: Definitions, test: ChainTest, options: Op
         if expected is None:
             return []
         differences = list(_differences(only_visible(chain_run.result().lazy().collect()), expected))
+        if differences and (unread := unread_input(setup, test)):
+            differences.insert(0, str(unread))
     more = len(differences) - _MOST_DIFFERENCES
     return differences[:_MOST_DIFFERENCES] + ([f"and {more:,} more"] if more > 0 else [])
 

@@ -81,8 +81,7 @@ class _Grower:
                 )
             if not calls:
                 relation = "calls" if touch.place is Place.CHAIN else "writes" if touch.writes else "reads"
-                lost = touch.place is Place.CHAIN and not survey.is_elsewhere(touch) and "${" not in touch.target
-                note = "There is no such chain." if lost else ""
+                note = "There is no such chain." if survey.is_lost(touch) else ""
                 nodes.append(
                     TreeNode(relation, touch.place.value, self._name(touch), planned.name, planned.step.cell, note)
                 )
@@ -105,8 +104,9 @@ class _Grower:
         folder = self.survey.workspace.book.path.parent
 
         def short(text: str) -> str:
-            inside = folder.is_absolute() and Path(text).is_relative_to(folder)
-            return Path(text).relative_to(folder).as_posix() if inside else " ".join(text.split())
+            path = Path(text.removeprefix("sqlite:///"))
+            inside = folder.is_absolute() and path.is_relative_to(folder)
+            return path.relative_to(folder).as_posix() if inside else " ".join(text.split())
 
         part = short(touch.part)[:_LONGEST_PART] if touch.part and touch.part != "A1" else ""
         return redact(str(Touch(touch.place, short(touch.target), part)))

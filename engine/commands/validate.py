@@ -6,15 +6,17 @@ from contextlib import suppress
 import polars as pl
 
 from ..model.book import Book
-from ..model.chain import Chain
-from ..model.problems import InvalidChain, Problem, Refused, Severity, has_errors
+from ..model.chain import Chain, ChainTest
+from ..model.changes import WriteTable
+from ..model.names import find, fold
+from ..model.problems import ChainsheetError, InvalidChain, Problem, Refused, Severity, has_errors
 from ..model.report import Validation
 from ..planning.advice import advice
 from ..planning.checking import Checker
 from ..planning.ordering import writers_first
 from ..planning.plan import PlannedStep
 from ..services.approval import Need, NeedsApproval
-from ..sheets.given_rows import expected_records, given_rows, given_values
+from ..sheets.given_rows import NO_CHAIN, STEPS_KEY, expected_records, given_rows, given_values
 from ..sheets.problems import problems_sheet
 from ..values.hidden import visible
 from ..values.kinds import kind_of
@@ -29,7 +31,7 @@ def validate(
     with set_up(book, options, chain) as setup:
         checker = _check_all(setup, chain, _spark_checker() if spark else Checker)
         found = checker.found
-        problems = ordered(setup, [*found.problems, *_test_problems(setup, chain)])
+        problems = ordered(setup, [*found.problems, *_blocked_writes(setup, checker), *_test_problems(setup, chain)])
         columns = {
             step: {name: kind_of(schema[name]).value for name in visible(schema)}
             for step, schema in found.incoming.items()
@@ -71,6 +73,43 @@ def ordered(setup: SetUp, problems: Sequence[Problem]) -> tuple[Problem, ...]:
         )
 
     return tuple(sorted(dict.fromkeys(problems), key=place))
+
+
+def unread_input(setup: SetUp, test: ChainTest) -> Problem | None:
+    """Such a test runs on the real sources, which is seldom what its author thinks."""
+    chain = setup.workspace.definitions.chain(test.chain.text)
+    text = test.input.text.strip()
+    if chain is None or not text or STEPS_KEY in text or setup.survey.takes_input(chain):
+        return None
+    source = next((step.name for step in setup.workspace.plan(chain).steps if step.is_source), "Step")
+    message = (
+        f"no step of {chain.name} reads Input, so these rows are not used. "
+        f'To stand in for a source, type {{"{STEPS_KEY}": {{"{source}": [rows]}}}}.'
+    )
+    return Problem(Severity.WARNING, message, test.input.cell)
+
+
+def _blocked_writes(setup: SetUp, checker: Checker) -> list[Problem]:
+    """A run would refuse to put a new table over the user's cells, so say so now."""
+    book = setup.workspace.book
+    writes = [
+        change
+        for invocation, change in checker.changes
+        if invocation.workspace is setup.workspace
+        and isinstance(change, WriteTable)
+        and find(change.sheet, book.sheet_names())
+    ]
+    areas = book.named_areas() if writes else []
+    tables = {(fold(each.sheet), each.area.top, each.area.left) for each in areas if each.is_table}
+    problems = []
+    for write in writes:
+        if (fold(write.sheet), write.row, write.column) not in tables:
+            try:
+                book.check([write])
+            except ChainsheetError as error:
+                # With no cell, it is the workbook that cannot be written just now.
+                problems += [Problem(Severity.ERROR, error.message, error.cell)] if error.cell else []
+    return problems
 
 
 def _spark_checker() -> type[Checker]:
@@ -135,6 +174,10 @@ def _test_problems(setup: SetUp, name: str | None) -> list[Problem]:
     for test in workspace.definitions.tests:
         if name and workspace.definitions.chain(test.chain.text) is not workspace.chain(name):
             continue
+        if not test.chain.text.strip():
+            problems.append(Problem(Severity.ERROR, NO_CHAIN, test.chain.cell))
+            continue
+        problems += filter(None, [unread_input(setup, test)])
         for read in (
             lambda test=test: workspace.chain(test.chain.text),
             lambda test=test: given_values(test),

@@ -129,6 +129,8 @@ class Grid:
 
     sheet: str
     rows: Mapping[int, Mapping[int, Cell]] = field(default_factory=dict)
+    merges: tuple[Area, ...] = ()
+    """The merged ranges, whose values are in their first cells. Only a whole sheet's grid need have them."""
 
     def cell(self, row: int, column: int) -> Cell:
         return self.rows.get(row, {}).get(column, EMPTY_CELL)

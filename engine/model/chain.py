@@ -106,6 +106,8 @@ class Chain:
     steps: tuple[Step, ...]
     problems: tuple[Problem, ...] = ()
     """Faults in the sheet's layout."""
+    is_calculated: bool = False
+    """A real Excel formula outside `Value` shapes the chain, so its result must be fresh before it is read."""
 
     @property
     def cell(self) -> CellRef:

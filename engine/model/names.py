@@ -43,7 +43,8 @@ def suggest(name: str, known: Iterable[str], shown: str = "'{}'") -> str:
 
 
 def no_such_column(name: str, columns: Iterable[str]) -> str:
-    return f"there is no column [{name}].{suggest(name, columns, '[{}]')}"
+    fix = suggest(name, columns, "[{}]") or " These rows have no columns: read some above, or use a test input."
+    return f"there is no column [{name}].{fix}"
 
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:

@@ -1,14 +1,20 @@
 """Checks on the shape of a whole chain, as opposed to any one step."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..actions.base import Effect
+from ..actions.settings import SettingKind
+from ..model.cells import Area
 from ..model.chain import Chain
-from ..model.names import fold
+from ..model.names import fold, nearest
 from ..model.problems import Problem, Severity
 from ..model.touch import Place, Touch
-from .plan import PlannedStep
+from .parameters import bare_name
+from .plan import Plan, PlannedStep
 from .survey import Survey
+
+_SLIP = 0.75
 
 
 def has_target(survey: Survey, chain: Chain) -> bool:
@@ -24,6 +30,9 @@ def advice(survey: Survey, chain: Chain, *, called: bool) -> Iterator[Problem]:
     strict = workspace.options.strict
     steps = [step for step in workspace.plan(chain).steps if not step.step.off]
     yield from _replaced_twice(survey, chain)
+    yield from _unused_call_parameters(survey, chain)
+    yield from _unread_sources(workspace.plan(chain))
+    yield from _names_in_quotes(survey, steps)
     if strict and not any(step.finishes for step in steps):
         yield Problem(Severity.ERROR, "this chain has no Finish, which 'strict' asks for. Add one.", chain.cell)
     if called or any(step.action is None for step in steps):
@@ -41,7 +50,8 @@ def advice(survey: Survey, chain: Chain, *, called: bool) -> Iterator[Problem]:
 
 
 def target_key(touch: Touch) -> tuple[str, ...]:
-    return touch.place, fold(touch.target), fold(touch.part)
+    part = str(Area.parse(touch.part or "A1")) if touch.place is Place.SHEET else touch.part
+    return touch.place, fold(touch.target), fold(part)
 
 
 def replaced_twice(target: object, first: str) -> str:
@@ -49,10 +59,50 @@ def replaced_twice(target: object, first: str) -> str:
 
 
 def _replaced_twice(survey: Survey, chain: Chain) -> Iterator[Problem]:
-    """Steps with a `When` may exclude each other, so only a run can tell about those."""
     replacers: dict[tuple[str, ...], PlannedStep] = {}
-    for step, touch in survey.touches(chain):
-        if touch.replaces and not step.conditional and "${" not in str(touch):
-            first = replacers.setdefault(target_key(touch), step)
-            if first is not step:
-                yield Problem(Severity.ERROR, replaced_twice(touch, f"the step {first.name}"), step.step.cell)
+    for step, touch in survey.replacements(chain):
+        first = replacers.setdefault(target_key(touch), step)
+        if first is not step:
+            yield Problem(Severity.ERROR, replaced_twice(touch, f"the step {first.name}"), step.step.cell)
+
+
+def _unused_call_parameters(survey: Survey, chain: Chain) -> Iterator[Problem]:
+    """With a name misspelt, the called chain would quietly take the workbook's own value."""
+    workspace = survey.workspace
+    for call in survey.calls_from(chain):
+        passed = {fold(given.key): given for given in call.step.settings if given.spec.field == "parameters"}
+        if not (passed and call.certain):
+            continue
+        plans = map(workspace.plan, survey.reachable(call.called))
+        used = {name for plan in plans for step in plan.steps for name in step.names_used}
+        if any(touch.place is Place.CODE for touch in survey.all_touches(call.called)):
+            continue
+        defaults = [each.name for key, each in workspace.declared.items() if key in used and key not in passed]
+        for given in (given for key, given in passed.items() if key not in used):
+            meant = nearest(given.key, defaults, _SLIP)
+            fix = f"Did you mean [{meant}]?" if meant else "Correct the name, or delete the row."
+            message = f"{call.called.name} does not use a parameter {given.key}. {fix}"
+            yield Problem(Severity.ERROR if meant else Severity.WARNING, message, given.setting.name_cell)
+
+
+def _unread_sources(plan: Plan) -> Iterator[Problem]:
+    """Two sources in a row look as if they were appended, and are not."""
+    used = {step for step, _ in plan.readers}
+    for planned in plan.steps:
+        used |= {*planned.asks_about, *(link.step for link in planned.links_off)}
+        used |= {term.step for term in planned.when.outcomes if term.step} if planned.when else set()
+    if not all(planned.wired and planned.complete and not planned.step.off for planned in plan.steps):
+        return
+    for planned, below in pairwise(plan.steps):
+        if planned.is_source and below.is_source and not (planned.name in used or planned.step.debug):
+            message = "no step uses these rows, since a source starts afresh. To append several, list them in a From."
+            yield Problem(Severity.WARNING, message, planned.step.cell)
+
+
+def _names_in_quotes(survey: Survey, steps: list[PlannedStep]) -> Iterator[Problem]:
+    entries = (each.setting.entry for step in steps for each in step.settings if each.spec.kind is SettingKind.FORMULA)
+    for entry in entries:
+        for name in survey.workspace.parameter_names() if "${" in entry.text else ():
+            if f'"${{{fold(name)}}}"' in fold(entry.text):
+                message = f'in a formula, "${{{name}}}" is only text. For the parameter, type {bare_name(name)}.'
+                yield Problem(Severity.WARNING, message, entry.cell)

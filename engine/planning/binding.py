@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,14 +16,14 @@ from ..formulas import Formula, parse, show
 from ..model.chain import Entry
 from ..model.changes import WriteTable
 from ..model.links import Link, parse_links
-from ..model.names import find, no_such_column, split_list, suggest, unbracket
+from ..model.names import find, fold, no_such_column, split_list, suggest, unbracket
 from ..model.problems import ChainsheetError
 from ..model.template import parse_template
 from ..model.touch import Touch
 from ..values.converting import convert_value
 from ..values.kinds import Kind
 from .matching import is_blank
-from .parameters import parse_flag
+from .parameters import bare_name, parse_flag
 from .plan import GivenSetting
 from .scope import StepScope
 
@@ -32,6 +32,7 @@ ANY_VALUE = "any_value_at_all"
 
 _TEMPLATE_KINDS = frozenset({SettingKind.TEMPLATE, SettingKind.PATH, SettingKind.CHAIN})
 _LOOKS_LIKE_A_FORMULA = re.compile(r"=[\w$'\"(]")
+_QUOTED_OR_BRACKETED = re.compile(r'"[^"]*"|\[[^\]]*\]')
 _MAX_ERRORS = re.compile(r"(\d+(?:\.\d+)?) ?%|(\d+)")
 
 
@@ -197,6 +198,8 @@ def _columns(scope: StepScope, text: str) -> tuple[str, ...]:
     if missing and scope.columns is not None:
         if whole := find(text, scope.columns):
             raise ChainsheetError(f"a name that holds a comma needs brackets: [{whole}].")
+        if all(find(unbracket(part.strip(' "“”')), scope.columns) for part in re.split("[,;\n]", text.strip())):
+            raise ChainsheetError("these are not in the form of a list. Type commas between the names, and no quotes.")
         raise ChainsheetError(" And ".join(no_such_column(name, scope.columns) for name in missing))
     found = [_column(scope, name) for name in names]
     if repeated := next((name for at, name in enumerate(found) if name in found[:at]), None):
@@ -205,7 +208,13 @@ def _columns(scope: StepScope, text: str) -> tuple[str, ...]:
 
 
 def _formula(scope: StepScope, entry: Entry) -> Formula:
-    formula = parse(entry.text if isinstance(entry.value, str) else _literal(entry))
+    try:
+        formula = parse(entry.text if isinstance(entry.value, str) else _literal(entry))
+    except ChainsheetError as error:
+        bare = _QUOTED_OR_BRACKETED.sub("", fold(entry.text))
+        if name := next((name for name in scope.parameter_names() if " " in name and fold(name) in bare), None):
+            raise ChainsheetError(f"in a formula, type the parameter {name} as {bare_name(name)}.") from error
+        raise
     if scope.checking:
         for name in formula.parameters:
             scope.parameter(name)
@@ -215,6 +224,8 @@ def _formula(scope: StepScope, entry: Entry) -> Formula:
 def _literal(entry: Entry) -> str:
     """A number or date cell as a formula. Its value counts, not the rounded text that Excel shows."""
     value = entry.value
+    if isinstance(value, timedelta):
+        return repr(value / timedelta(days=1))
     day = f"DATE({value.year}, {value.month}, {value.day})" if isinstance(value, date) else ""
     clock = f"TIME({value.hour}, {value.minute}, {value.second})" if isinstance(value, datetime | time) else ""
     if day or clock:

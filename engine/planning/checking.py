@@ -7,10 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from ..actions.base import Action
+from ..actions.reading_sheets import ReadSheet
 from ..model.chain import Chain
 from ..model.changes import Change
 from ..model.links import ERROR_EXIT, INPUT, MAIN_EXIT, Link
-from ..model.names import fold, suggest
+from ..model.names import find, fold, suggest
 from ..model.problems import ChainsheetError, Problem, Severity, Unavailable
 from ..model.touch import Place, Touch
 from ..services.approval import Need, NeedsApproval
@@ -19,7 +20,7 @@ from ..values.appending import append_by_name
 from ..values.hidden import is_scratch, visible
 from .bad_rows import no_error_rows
 from .binding import Bound, bind
-from .inputs import HANDLER_SCHEMA, with_fields
+from .inputs import HANDLER_SCHEMA, no_rows, with_fields
 from .invocation import Invocation
 from .ordering import feeds
 from .plan import PlannedStep
@@ -139,9 +140,10 @@ class Checker:
             self._await_approval(scope, list(error.needs))
         except Unavailable as error:
             message = f"{error.message} The steps below are checked when the chain runs."
-            scope.report(Severity.NOTE, ChainsheetError(message, setting=error.setting))
+            if not scope.faulty:
+                scope.report(Severity.NOTE, ChainsheetError(message, setting=error.setting))
         except ChainsheetError as error:
-            scope.report(_severity(error, planned), error)
+            scope.report(_severity(error, scope, bound), error)
         except ColumnsUnknown:
             pass
         if result is None and action.keeps_columns:
@@ -189,7 +191,7 @@ class Checker:
                     "'max errors' changes nothing, since the first bad row fails the step. Set 'on error' to skip."
                 )
                 scope.report(Severity.WARNING, ChainsheetError(message), "max errors")
-            rows = bound.action.apply(pl.LazyFrame(schema=incoming), scope)
+            rows = bound.action.apply(no_rows(incoming), scope)
             if planned.is_source:
                 rows = with_fields(rows, pl.DataFrame(schema=incoming).clear(1))
             return rows.collect_schema()
@@ -222,13 +224,21 @@ class Checker:
         return {name: schema and _without_scratch(schema) for name, schema in exits.items()}
 
 
-def _severity(error: ChainsheetError, planned: PlannedStep) -> Severity:
+def _severity(error: ChainsheetError, scope: Rehearsal, bound: Bound) -> Severity:
     """What is wrong with a source's data is the run's to report, so that handlers hear of it."""
+    planned = scope.planned
     assert planned.action is not None
     given = planned.given(error.setting)
     reads_outside = planned.is_source and planned.action.touches is not Action.touches
     in_a_setting = error.cell or (given and given.spec is not planned.action.main_setting())
-    return Severity.WARNING if reads_outside and not in_a_setting else Severity.ERROR
+    return Severity.WARNING if reads_outside and not (in_a_setting or _lacks_sheet(scope, bound)) else Severity.ERROR
+
+
+def _lacks_sheet(scope: Rehearsal, bound: Bound) -> bool:
+    """Unlike a file, a sheet that no step writes will not turn up, unless the step is one that may fail."""
+    if not isinstance(bound.action, ReadSheet) or bound.action.on_failure == "continue":
+        return False
+    return not all(find(touch.target, scope.book.sheet_names()) for touch in bound.touches(scope))
 
 
 def _gives_nothing(invocation: Invocation, link: Link) -> bool:

@@ -1,5 +1,7 @@
 """The rows that the runner itself supplies to steps."""
 
+from functools import lru_cache
+
 import polars as pl
 
 from ..model.names import fold
@@ -10,6 +12,16 @@ HANDLER_SCHEMA = pl.Schema({"step": pl.String(), "status": pl.String(), "message
 
 def one_empty_row() -> pl.DataFrame:
     return pl.DataFrame(height=1)
+
+
+def no_rows(schema: pl.Schema) -> pl.LazyFrame:
+    """Ten times as fast as `pl.LazyFrame(schema=...)`, which counts when each of thousands of steps needs one."""
+    return pl.DataFrame([_empty_column(name, dtype) for name, dtype in schema.items()]).lazy()
+
+
+@lru_cache(maxsize=16_384)
+def _empty_column(name: str, dtype: pl.DataType) -> pl.Series:
+    return pl.Series(name, dtype=dtype)
 
 
 def with_fields(rows: pl.LazyFrame, fields: pl.DataFrame) -> pl.LazyFrame:

@@ -13,6 +13,22 @@ from .plan import GivenSetting, PlannedStep
 
 TEXT_KINDS = frozenset({SettingKind.TEXT, SettingKind.TEMPLATE})
 _SLIP = 0.8
+_CALLED_ELSEWHERE = {
+    "Read file": "read csv, read excel, read json, read folder, import, open, load file",
+    "Write file": "write csv, write excel, save, export",
+    "Write sheet": "output, write, write table",
+    "Calculate": "add column, custom column, formula, compute",
+    "Select": "keep columns, choose columns, select columns, reorder columns",
+    "Drop": "remove columns, delete columns, drop columns",
+    "Convert": "change type, changed type, cast",
+    "Filter": "where, keep rows, remove rows",
+    "Sort": "order by",
+    "Distinct": "remove duplicates, drop duplicates, unique, deduplicate",
+    "Group": "aggregate, summarise, summarize, sum, total",
+    "Join": "merge, merge queries",
+    "Append": "union, concat, stack",
+    "Unpivot": "melt",
+}
 
 
 def match_settings(planned: PlannedStep) -> Iterator[Problem]:
@@ -20,7 +36,7 @@ def match_settings(planned: PlannedStep) -> Iterator[Problem]:
     step, action = planned.step, planned.action
     if action is None:
         planned.complete = False
-        close = nearest(step.action.text, (known.name for known in all_actions()))
+        close = _meant_action(step.action.text)
         fix = f"Did you mean '{close}'?" if close else "See them all with: chainsheet actions."
         yield Problem(Severity.ERROR, f"there is no action '{step.action.text.strip()}'. {fix}", step.action.cell)
         return
@@ -58,8 +74,25 @@ def match_settings(planned: PlannedStep) -> Iterator[Problem]:
             yield Problem(Severity.ERROR, message, blank.entry.cell if blank else step.action.cell)
 
 
+def spec_named(action: type[Action], name: str) -> SettingSpec | None:
+    """The setting that a `Setting` cell means."""
+    bare, bracketed, main = _specs(action)
+    if not name.strip():
+        return main
+    return bracketed if _is_bracketed(name) else bare.get(fold(name))
+
+
 def is_blank(entry: Entry, spec: SettingSpec) -> bool:
     return not (entry.formula or (entry.text if spec.kind in TEXT_KINDS else entry.text.strip()))
+
+
+def _meant_action(typed: str) -> str | None:
+    known = (name for name, others in _CALLED_ELSEWHERE.items() if fold(typed) in others.split(", "))
+    return next(known, None) or nearest(typed, (action.name for action in all_actions()))
+
+
+def _is_bracketed(name: str) -> bool:
+    return name.strip().startswith("[") and name.strip().endswith("]")
 
 
 def _quoted(given: GivenSetting) -> str:
@@ -74,24 +107,21 @@ def _specs(action: type[Action]) -> tuple[dict[str, SettingSpec], SettingSpec | 
 
 
 def _match(action: type[Action], setting: Setting) -> GivenSetting:
-    bare, bracketed, main = _specs(action)
+    bare, bracketed, _ = _specs(action)
     name = setting.name
+    if spec := spec_named(action, name):
+        if spec.bracketed and not unbracket(name):
+            raise ChainsheetError("there is no name between the brackets. Type one.", cell=setting.name_cell)
+        return GivenSetting(spec, unbracket(name) if spec.bracketed else "", setting)
     if not name:
-        if main:
-            return GivenSetting(main, "", setting)
-        fix = f"Type a {bracketed.name} name in Setting." if bracketed else "Clear the value."
+        fix = f"In Setting, type a name in brackets: {bracketed.name}." if bracketed else "Clear the value."
         cell = setting.name_cell if bracketed else setting.entry.cell
         raise ChainsheetError(f"{action.name} has no main setting. {fix}", cell=cell)
-    if name.startswith("[") and name.endswith("]"):
-        if bracketed and unbracket(name):
-            return GivenSetting(bracketed, unbracket(name), setting)
-        if bracketed:
-            raise ChainsheetError("there is no name between the brackets. Type one.", cell=setting.name_cell)
+    if _is_bracketed(name):
         message = f"{action.name} takes no names in brackets.{suggest(unbracket(name), bare)}"
         raise ChainsheetError(message, cell=setting.name_cell)
-    if spec := bare.get(fold(name)):
-        return GivenSetting(spec, "", setting)
     fix = suggest(name, bare)
     if bracketed and not nearest(name, bare):
-        fix = f" Put a name of your own in brackets: [{name.strip('[]')}]."
+        own = ", ".join(f"'{spec.name}'" for spec in action.own_settings() if not spec.bracketed)
+        fix = f"{f' It has {own}.' if own else ''} Put a name of your own in brackets: [{name.strip('[]')}]."
     raise ChainsheetError(f"{action.name} has no setting '{name}'.{fix}", cell=setting.name_cell)

@@ -12,6 +12,7 @@ from ..model.names import fold
 from ..model.problems import ChainsheetError
 from ..values.converting import convert_value
 from ..values.kinds import Kind, parse_kind
+from ..values.locales import conventions_of
 
 RUN_DATE = "run_date"
 TEMP = "temp"
@@ -72,6 +73,16 @@ def typed_value(name: str, value: object, text: str, kind: Kind | None, locale: 
     return Value(name, converted, show(converted) if kind and isinstance(value, str) else text)
 
 
+def bare_name(name: str) -> str:
+    """A parameter's name as a formula has it. As in Excel's own names, `_` stands for a space."""
+    return "_".join(name.split())
+
+
+def spellings(name: str) -> tuple[str, ...]:
+    """The folded names of the parameters that a typed name may mean, the likelier first."""
+    return tuple(dict.fromkeys((fold(name), fold(name.replace("_", " ")))))
+
+
 def declared_kind(parameter: Parameter | None) -> Kind | None:
     if parameter is None or not parameter.type.text.strip():
         return None
@@ -112,6 +123,8 @@ def parse_option(name: str, value: object, text: str, cell: CellRef | None) -> o
         if isinstance(default, bool):
             return parse_flag(text)
         if not isinstance(default, int):
+            if name == "locale":
+                conventions_of(text)
             return text.strip()
         count = value if isinstance(value, int | float) else text.strip().replace(",", "")
         if not str(count).removesuffix(".0").isdecimal():

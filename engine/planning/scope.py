@@ -15,20 +15,24 @@ import polars as pl
 from ..actions.context import Piece, Row
 from ..formulas import as_text, format_with, show
 from ..model.book import Book
+from ..model.chain import PARAMETERS_SHEET
 from ..model.changes import Change
 from ..model.links import Link
-from ..model.names import find, fold, no_such_column, suggest, unbracket
+from ..model.names import find, fold, nearest, no_such_column, suggest, unbracket
 from ..model.problems import ChainsheetError, Refused
 from ..model.template import Placeholder, Template
 from ..services.secrets import MASK, get_secret
 from ..values.hidden import column, visible
 from .invocation import Invocation
-from .parameters import Unknown, Value
+from .parameters import Unknown, Value, spellings
 from .plan import PlannedStep
 
 STEP_FACTS = ("rows", "rejected", "status", "message")
 
 _NOT_IN_A_FILE_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+_AROUND_A_PATH = '"“”'
+_NO_BREAK = "\u00a0"
+_SLIP = 0.8
 
 
 class StepScope(ABC):
@@ -193,7 +197,15 @@ class StepScope(ABC):
         _refuse_secrets(pieces)
         if len(pieces) == 1 and pieces[0].text in self.workspace.occasion.offered_paths:
             pieces = [replace(pieces[0], is_field=False)]
-        text = "".join(_path_part(piece, pattern) for piece in pieces).strip().strip('"').replace("\\", "/")
+        path = self._path_of(pieces, pattern)
+        if _NO_BREAK in template.text and not path.exists():
+            # Pasting from a page or a mail brings these in unseen.
+            plain = (replace(each, text=each.text.replace(_NO_BREAK, " ")) if each.literal else each for each in pieces)
+            return self._path_of(list(plain), pattern)
+        return path
+
+    def _path_of(self, pieces: Sequence[Piece], pattern: bool) -> Path:
+        text = "".join(_path_part(piece, pattern) for piece in pieces).strip().strip(_AROUND_A_PATH).replace("\\", "/")
         if not text:
             raise ChainsheetError("the path is blank. Type a file's name.")
         if "${" in text and all(piece.known for piece in pieces):
@@ -273,22 +285,31 @@ class StepScope(ABC):
             raise ChainsheetError(self._no_such_parameter(name))
         steps = self.invocation.plan.steps[: self.planned.index] if dot else []
         facts = [f"{other.name}.{fact}" for other in steps for fact in STEP_FACTS]
-        fix = suggest(name, [*(self.columns or ()), *self._parameter_names(), *facts], "${{{}}}")
+        fix = suggest(name, [*(self.columns or ()), *self.parameter_names(), *facts], "${{{}}}")
         if self.planned.is_source and not self.planned.inputs:
             fix += " A source sees fields only when it has a From."
         raise ChainsheetError(f"there is no field or parameter '{name}'.{fix}")
 
     def _parameter(self, name: str) -> Value | None:
-        key = fold(name)
-        if value := self.invocation.values.get(key) or self.workspace.value(key):
-            return value
-        return self._value_from_chain(key) if key in self.workspace.from_chain else None
+        for key in spellings(name):
+            if value := self.invocation.values.get(key) or self.workspace.value(key):
+                return value
+            if key in self.workspace.from_chain:
+                return self._value_from_chain(key)
+        return None
 
-    def _parameter_names(self) -> list[str]:
+    def parameter_names(self) -> list[str]:
         return [*(value.name for value in self.invocation.values.values()), *self.workspace.parameter_names()]
 
     def _no_such_parameter(self, name: str) -> str:
-        return f"there is no parameter '{name}'.{suggest(name, self._parameter_names())}"
+        step, _, fact = name.rpartition(".")
+        if fold(step) in self.invocation.plan.by_name:
+            return f"a formula cannot use {name}. Type {step}[{fact}] for a column, or put ${{{name}}} in Set fields."
+        names = self.parameter_names()
+        own = [each for each in names if fold(each) not in self.workspace.built_in()]
+        meant = nearest(name, own) or nearest(name, names, _SLIP)
+        fix = f"Did you mean '{meant}'?" if meant else f"Add it to {PARAMETERS_SHEET}, or put text in double quotes."
+        return f"there is no parameter '{name}'. {fix}"
 
 
 def _refuse_secrets(pieces: Sequence[Piece]) -> None:

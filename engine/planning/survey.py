@@ -1,6 +1,7 @@
 """What each chain calls, reads and writes, worked out from the definitions alone."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ..actions import calls
 from ..actions.base import Action
 from ..model.chain import Chain
 from ..model.changes import Change
@@ -54,6 +56,7 @@ class Survey:
         self.workspace = workspace
         self.chains = list(workspace.definitions.chains.values())
         self._touches: dict[str, list[tuple[PlannedStep, Touch]]] = {}
+        self._replacements: dict[str, list[Touch]] = {}
 
     def touches(self, chain: Chain) -> list[tuple[PlannedStep, Touch]]:
         if chain.sheet not in self._touches:
@@ -90,9 +93,33 @@ class Survey:
     def all_touches(self, chain: Chain) -> list[Touch]:
         return [touch for each in self.reachable(chain) for _, touch in self.touches(each)]
 
+    def fixed_replacements(self, chain: Chain) -> list[Touch]:
+        """What every run of the chain overwrites, whatever its parameters, through its calls too."""
+        if chain.sheet not in self._replacements:
+            self._replacements[chain.sheet] = []
+            found = (touch for step, touch in self.replacements(chain) if not step.names_used)
+            self._replacements[chain.sheet] = list(dict.fromkeys(found))
+        return self._replacements[chain.sheet]
+
+    def replacements(self, chain: Chain) -> Iterator[tuple[PlannedStep, Touch]]:
+        """What each step is sure to overwrite. Steps with a `When` may exclude each other, so those are left out."""
+        for step, touch in self.touches(chain):
+            if step.conditional or "${" in str(touch):
+                continue
+            if touch.replaces:
+                yield step, touch
+            elif step.action is calls.Call and touch.place is Place.CHAIN and not (touch.part or step.names_used):
+                called = self.workspace.definitions.chain(touch.target)
+                yield from ((step, each) for each in (self.fixed_replacements(called) if called else ()))
+
     def is_elsewhere(self, touch: Touch) -> bool:
         """Whether a called chain is in another workbook."""
         return bool(touch.part) and Path(touch.part) != self.workspace.book.path
+
+    def is_lost(self, touch: Touch) -> bool:
+        """Whether it is a call to a chain that this workbook should have and has not."""
+        is_here = touch.place is Place.CHAIN and not self.is_elsewhere(touch) and "${" not in touch.target
+        return is_here and self.workspace.definitions.chain(touch.target) is None
 
     def _touches_of(self, invocation: Invocation, planned: PlannedStep) -> list[Touch]:
         served = (self.workspace.from_chain.get(name) for name in sorted(planned.names_used))
@@ -134,8 +161,8 @@ class Survey:
             for chain in self.chains
             if chain is not caller
             and pattern.fullmatch(fold(chain.name))
-            and (any(typed_parts) or self._takes_input(chain))
+            and (any(typed_parts) or self.takes_input(chain))
         ]
 
-    def _takes_input(self, chain: Chain) -> bool:
-        return any(Link(INPUT) in planned.inputs for planned in self.workspace.plan(chain).steps)
+    def takes_input(self, chain: Chain) -> bool:
+        return any(Link(INPUT) in planned.links for planned in self.workspace.plan(chain).steps)

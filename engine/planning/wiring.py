@@ -13,6 +13,7 @@ from ..model.names import bracket_if_needed, fold, suggest, unbracket
 from ..model.problems import ChainsheetError, Problem, Severity
 from ..model.template import parse_template
 from .matching import match_settings
+from .parameters import spellings
 from .plan import GivenSetting, Plan, PlannedStep
 
 
@@ -109,10 +110,10 @@ class _Wiring:
         with suppress(ChainsheetError):
             if given.spec.kind is SettingKind.FORMULA:
                 formula = parse(entry.text or entry.formula or "")
-                planned.names_used.update(map(fold, formula.parameters))
+                planned.names_used.update(*map(spellings, formula.parameters))
                 return tuple(dict.fromkeys(Link(step) for step, _ in formula.step_columns))
             for placeholder in parse_template(entry.text).placeholders:
-                planned.names_used.add(fold(placeholder.name))
+                planned.names_used.update(spellings(placeholder.name))
                 about = self.plan.by_name.get(fold(unbracket(placeholder.name.rpartition(".")[0])))
                 if about and about.index < planned.index and placeholder.kind == "any":
                     planned.asks_about.add(about.name)
@@ -182,13 +183,13 @@ class _Wiring:
 def _surprise(planned: PlannedStep, above: PlannedStep) -> str | None:
     """Why the rows of the step above are unlikely to be what the user means."""
     action = above.action
+    side = next((link for link in above.inputs if link.exit), None)
+    if side and above.is_writer:
+        return f"the step above writes {side}. Name the step whose rows you want, such as {Link(side.step)}."
     if action is None or above.step.off:
         return None
     if action.routes:
         return f"rows leave {above.name} only by its exits. Name one: {above.name}.<exit>."
-    side = next((link for link in above.inputs if link.exit), None)
-    if side and above.is_writer:
-        return f"the step above writes {side}. Name the step whose rows you want, such as {Link(side.step)}."
     for label, link in planned.second_inputs:
         given = planned.given(label)
         if link == Link(above.name) and given and given.spec.kind is not SettingKind.FORMULA:

@@ -44,7 +44,7 @@ class Occasion:
 
     workbook: Path
     """The one that the user named. Approval is given to it, for the chains that it calls elsewhere too."""
-    opener: Callable[[Path], tuple[Book, Definitions]]
+    opener: Callable[["Occasion", Path], "Workspace"]
     trust: bool = False
     day: date | None = None
     started: datetime = field(default_factory=lambda: datetime.now().replace(microsecond=0))
@@ -64,9 +64,7 @@ class Occasion:
 
     def workspace(self, path: Path) -> "Workspace":
         path = Path(os.path.normpath(path))
-        if path not in self.workspaces:
-            Workspace(self, *self.opener(path), given={})
-        return self.workspaces[path]
+        return self.workspaces.get(path) or self.opener(self, path)
 
 
 class Workspace:
@@ -126,12 +124,12 @@ class Workspace:
         key = fold(name)
         if key in self._values:
             return self._values[key]
-        built_in = self._built_in().get(key)
+        built_in = self.built_in().get(key)
         return Value.of(key, built_in()) if built_in and key not in self.from_chain else None
 
     def parameter_names(self) -> list[str]:
         names = [value.name for value in self._values.values()] + [each.name for each in self.from_chain.values()]
-        return list(dict.fromkeys([*names, *self._built_in()]))
+        return list(dict.fromkeys([*names, *self.built_in()]))
 
     def shown_values(self) -> dict[str, str]:
         values = {value.name: value.text for key, value in self._values.items() if key not in OPTIONS}
@@ -143,7 +141,7 @@ class Workspace:
         kind = Kind.DATE if fold(name) == RUN_DATE else declared_kind(parameter)
         return typed_value(parameter.name if parameter else name, value, text, kind, self.options.locale)
 
-    def _built_in(self) -> dict[str, Callable[[], object]]:
+    def built_in(self) -> dict[str, Callable[[], object]]:
         return {
             RUN_DATE: lambda: self.run_date,
             "previous_business_day": lambda: previous_business_day(self.run_date),
@@ -177,7 +175,7 @@ class Workspace:
 
     def _read_given(self) -> None:
         for key, (name, text) in self._given.items():
-            known = [*(parameter.name for parameter in self.declared.values()), *OPTIONS, *self._built_in()]
+            known = [*(parameter.name for parameter in self.declared.values()), *OPTIONS, *self.built_in()]
             if key not in map(fold, known) and not self._is_used(key):
                 raise Refused(f"there is no parameter '{name}' to set.{suggest(name, known)}")
             try:
@@ -202,7 +200,7 @@ class Workspace:
                     continue
                 entry = self.cells.fresh(parameter.value)
                 value = self.typed(parameter.name, entry.value, entry.text)
-                if value.value is not None or key not in self._built_in():
+                if value.value is not None or key not in self.built_in():
                     self._values[key] = value
 
     def _settle_run_date(self) -> date:

@@ -19,6 +19,7 @@ from ..values.plain import plain, shown_text
 from .headed import shown
 
 STEPS_KEY = "$steps"
+NO_CHAIN = "this test names no chain. Type one under Chain."
 
 
 def given_values(test: ChainTest) -> dict[str, str]:
@@ -60,6 +61,8 @@ def _blaming(entry: Entry) -> Iterator[None]:
 
 
 def _parsed(entry: Entry) -> object:
+    if entry.formula and entry.value is None:
+        raise ChainsheetError("this formula has no saved result. Save the workbook in Excel, or type the text.")
     text = entry.text.strip()
     return parse_json(text) if text.startswith(("{", "[")) else text or None
 

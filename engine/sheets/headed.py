@@ -1,15 +1,16 @@
 """A sheet of definitions: a header row somewhere near the top, and columns that are found by name."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from ..formulas import show
-from ..model.cells import CellRef, ErrorValue, Grid
+from ..model.cells import Cell, CellRef, ErrorValue, Grid
 from ..model.chain import Entry
-from ..model.names import fold
+from ..model.names import fold, nearest
 from ..model.problems import ChainsheetError, Problem, Severity
 
-_OTHER_SPELLINGS = {"color": "colour", "notes": "note", "settings": "setting"}
+_OTHER_SPELLINGS = {"color": "colour", "notes": "note", "settings": "setting", "steps": "step", "values": "value"}
+_SLIP = 0.75
 _NO_MARK = frozenset({"", "false", "no", "0"})
 
 
@@ -42,6 +43,48 @@ class HeadedGrid:
                     columns.setdefault(header, column)
             return cls(grid, row, columns, tuple(problems))
         return None
+
+    def misspelt(self, *headers: str) -> Iterator[Problem]:
+        """Taking `Form` for a column of the user's would run another chain than the one that they typed."""
+        missing = [header for header in headers if header not in self.columns]
+        for column, cell in self.grid.rows[self.header_row].items():
+            if not isinstance(cell.value, str) or column in self.columns.values():
+                continue
+            meant = nearest(cell.value, missing, _SLIP)
+            if meant and any(column in self.grid.rows[row] for row in self.body_rows()):
+                message = (
+                    f"'{cell.value.strip()}' is not a header. Did you mean '{meant}'? "
+                    f"If the column is your own, add an empty one headed {meant}."
+                )
+                yield Problem(Severity.ERROR, message, CellRef(self.grid.sheet, self.header_row, column))
+
+    def with_cells(self, cells: Mapping[CellRef, Cell]) -> "HeadedGrid":
+        rows = dict(self.grid.rows)
+        for place, cell in cells.items():
+            rows[place.row] = {**rows[place.row], place.column: cell}
+        return replace(self, grid=replace(self.grid, rows=rows)) if cells else self
+
+    def unmerged(self, repeats: Callable[[int, str], bool]) -> "HeadedGrid":
+        """A cell that is merged downward says the same on each row and column for which `repeats` holds."""
+        grid, headers = self.grid, {column: header for header, column in self.columns.items()}
+        return self.with_cells(
+            {
+                CellRef(grid.sheet, row, area.left): grid.cell(area.top, area.left)
+                for area in grid.merges
+                if area.left in headers and area.top > self.header_row
+                for row in range(area.top + 1, min(area.bottom, grid.last_row) + 1)
+                if row in grid.rows and repeats(row, headers[area.left])
+            }
+        )
+
+    def formulas(self, *headers: str) -> list[Entry]:
+        columns = {header: self.columns[header] for header in headers if header in self.columns}
+        return [
+            self.entry(row, header)
+            for row in self.body_rows()
+            for header, column in columns.items()
+            if self.grid.cell(row, column).formula
+        ]
 
     def body_rows(self) -> Iterator[int]:
         return (row for row in self.grid.rows if row > self.header_row)

@@ -16,8 +16,8 @@ CHAIN_WIDTHS = {
     Header.ACTION: 14,
     Header.SETTING: 21,
     Header.VALUE: 50,
-    Header.FROM: 16,
-    Header.WHEN: 12,
+    Header.FROM: 20,
+    Header.WHEN: 14,
     Header.OFF: 4.5,
     Header.DEBUG: 7.5,
     Header.ICON: 5.5,
@@ -82,13 +82,19 @@ def range_look(name: str, grid: Grid, area: Area) -> list[Change]:
     """For a named range of rows, with its name above it where there is room."""
     sheet, title = grid.sheet, (area.top - 1, area.left)
     changes: list[Change] = [
-        SetColumns(sheet, area.left, area.right, width=14),
+        *(SetColumns(sheet, at, at, width=_fitted(grid, at)) for at in range(area.left, area.right + 1)),
         StyleCells(sheet, [Area(area.top, area.left, area.top, area.right)], look.SECTION),
         StyleCells(sheet, [area], Style(align="left")),
     ]
     if area.top > 1 and area.top - 1 not in grid.rows:
         changes += [SetCells(sheet, {title: name}), StyleCells(sheet, [Area.of_cell(*title)], look.SUBTITLE)]
     return changes
+
+
+def _fitted(grid: Grid, column: int) -> int:
+    values = (grid.cell(row, column).value for row in grid.rows)
+    longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+    return min(max(longest + 4, 14), 50)
 
 
 def frozen(sheet: str, header_row: int) -> Change:

@@ -12,6 +12,7 @@ from ..model.names import find
 from ..model.report import RunReport, Status, StepReport
 from . import look
 from .page import Page, fresh_sheet
+from .status import rows_in_shown
 
 WIDTHS = {
     "Started": 20, "Chain": 20, "Step": 24, "Status": 11, "In": 11, "Out": 11, "Filtered": 10, "Rejected": 10,
@@ -42,7 +43,7 @@ def log_rows(run: RunReport) -> Iterator[tuple[LogRow, StepReport | None]]:
     )
     for step in run.steps:
         ran = step.status not in (Status.SKIPPED, Status.CANCELLED)
-        counts = [step.rows_in, step.rows_out, step.filtered, step.rejected, round(step.seconds, 3)]
+        counts = [rows_in_shown(step), step.rows_out, step.filtered, step.rejected, round(step.seconds, 3)]
         name = _CALLED * min(step.depth, 10) + step.step
         yield [None, step.chain, name, step.status.value, *(counts if ran else [None] * 5), step.message], step
         yield from (line(_NOTE, note) for note in step.notes)

@@ -20,7 +20,7 @@ from . import look
 
 _DEEPEST_OUTLINE = 7
 # A character can take two of Excel's units.
-_LONGEST_TEXT = EXCEL_CELL_CHARACTERS // 2 - 1
+LONGEST_TEXT = EXCEL_CELL_CHARACTERS // 2 - 1
 
 
 class Page:
@@ -38,8 +38,8 @@ class Page:
     ) -> None:
         self.row += 1
         for column, value in enumerate(values, left):
-            if isinstance(value, str) and len(value) > _LONGEST_TEXT:
-                value = f"{value[:_LONGEST_TEXT]}…"
+            if isinstance(value, str) and len(value) > LONGEST_TEXT:
+                value = f"{value[:LONGEST_TEXT]}…"
             if value is not None and value != "":
                 self._cells[self.row, column] = value
         if style:

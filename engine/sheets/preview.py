@@ -1,23 +1,30 @@
 """The sheets `ETL Preview` and `ETL Debug`, which show rows."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 import polars as pl
 
-from ..model.cells import CellValue
+from ..formulas import as_text
+from ..model.cells import Area, CellValue
 from ..model.chain import DEBUG_SHEET, PREVIEW_SHEET
-from ..model.changes import Change, Style, WriteTable
+from ..model.changes import Change, SetColumns, Style, StyleCells, WriteTable
 from ..model.limits import EXCEL_ROWS
 from ..model.names import plural
 from ..model.report import Preview, StepReport
+from ..values.hidden import column
+from ..values.kinds import NUMERIC, kind_of
 from ..values.plain import shown_text
 from . import look
-from .page import Page, fresh_sheet
+from .page import LONGEST_TEXT, Page, fresh_sheet
 
+_FACTS = ("type", "blanks", "distinct", "minimum", "maximum")
 _MOST_NOTES = 12
 _MOST_ROWS = EXCEL_ROWS - 100
 _LONGEST_EXTREME = 40
-_PROFILE = Style(colour=look.MUTED, size=9, align="left")
+_NARROWEST, _WIDEST = 14, 50
+_ROWS_TO_FIT = 200
+_PROFILE = Style(colour=look.MUTED, size=9)
 
 
 def row_count(preview: Preview) -> str:
@@ -43,26 +50,60 @@ def preview_sheet(preview: Preview) -> list[Change]:
     if not preview.columns:
         return [*fresh_sheet(PREVIEW_SHEET), *page.changes()]
     page.add()
-    for label in ("type", "blanks", "distinct", "minimum", "maximum"):
-        facts = (getattr(column, label) for column in preview.columns)
+    for label in _FACTS:
+        facts = (getattr(each, label) for each in preview.columns)
         page.add([label.capitalize(), *(shown_text(fact)[:_LONGEST_EXTREME] for fact in facts)], _PROFILE)
-    table = WriteTable(PREVIEW_SHEET, preview.rows.head(_MOST_ROWS), page.row + 1, 2)
-    return [*fresh_sheet(PREVIEW_SHEET, {1: 10}), *page.changes(), table]
+    rows, header = _shortened(preview.rows.head(_MOST_ROWS)), page.row + 1
+    return [
+        *fresh_sheet(PREVIEW_SHEET, {1: 10}),
+        *page.changes(),
+        *_aligned(PREVIEW_SHEET, rows, 1, EXCEL_ROWS, 2),
+        StyleCells(PREVIEW_SHEET, [Area(header, 2, header, rows.width + 1)], look.HEADER),
+        WriteTable(PREVIEW_SHEET, rows, header, 2),
+        *(SetColumns(PREVIEW_SHEET, at, at, _width(values)) for at, values in enumerate(rows, 2)),
+    ]
 
 
 def debug_sheet(samples: Iterable[tuple[StepReport, pl.DataFrame]]) -> list[Change]:
-    page, widest = Page(DEBUG_SHEET), 1
+    page, alignments = Page(DEBUG_SHEET), []
+    widths: dict[int, float] = {}
     for step, rows in samples:
-        page.add(
-            [f"{step.chain} > {step.step}: the first {rows.height} of {plural(step.rows_out, 'row')}"], Style(bold=True)
-        )
+        part = f"the first {rows.height} of " if rows.height < step.rows_out else ""
+        page.add([f"{step.chain} > {step.step}: {part}{plural(step.rows_out, 'row')}"], Style(bold=True))
         page.link(1, step.cell)
         page.add(rows.columns, look.HEADER if rows.width else None)
         for row in rows.iter_rows():
             page.add([_cell(value) for value in row], level=1)
+        alignments += _aligned(DEBUG_SHEET, rows, page.row - rows.height, page.row, 1)
         page.add()
-        widest = max(widest, rows.width)
-    return [*fresh_sheet(DEBUG_SHEET, dict.fromkeys(range(1, widest + 1), 18)), *page.changes()]
+        widths |= {at: max(_width(values), widths.get(at, 0)) for at, values in enumerate(rows, 1)}
+    return [*fresh_sheet(DEBUG_SHEET, widths), *page.changes(), *alignments]
+
+
+def _shortened(rows: pl.DataFrame) -> pl.DataFrame:
+    """A text too long for a cell must not keep the rest from being shown."""
+    texts = {
+        name: as_text(column(name), dtype)
+        for name, dtype in rows.schema.items()
+        if dtype == pl.String or dtype.is_nested()
+    }
+    return rows.with_columns(
+        pl.when(text.str.len_chars() > LONGEST_TEXT).then(text.str.head(LONGEST_TEXT) + "…").otherwise(text).alias(name)
+        for name, text in texts.items()
+    )
+
+
+def _width(values: pl.Series) -> int:
+    longest = max(map(len, [values.name, *map(shown_text, values.head(_ROWS_TO_FIT).to_list())]))
+    return min(max(longest + 5, _NARROWEST), _WIDEST)
+
+
+def _aligned(sheet: str, rows: pl.DataFrame, top: int, bottom: int, left: int) -> list[Change]:
+    """Puts what is said about a column on the side that its values are on."""
+    sides: dict[Literal["left", "right"], list[Area]] = {}
+    for at, dtype in enumerate(rows.dtypes, left):
+        sides.setdefault("right" if kind_of(dtype) in NUMERIC else "left", []).append(Area(top, at, bottom, at))
+    return [StyleCells(sheet, areas, Style(align=side, indent=1)) for side, areas in sides.items()]
 
 
 def _cell(value: object) -> CellValue:

@@ -1,11 +1,12 @@
 """Turns the sheets that users type into definitions."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..actions.registry import find_action
 from ..model.book import Book
-from ..model.cells import CellRef, Grid
+from ..model.cells import Cell, CellRef, Grid
 from ..model.chain import (
     CHAIN_PREFIX,
     PARAMETERS_SHEET,
@@ -13,20 +14,26 @@ from ..model.chain import (
     Chain,
     ChainTest,
     Definitions,
+    Entry,
     Header,
     Parameter,
     Setting,
     Step,
 )
 from ..model.names import fold, unbracket
-from ..model.problems import Problem, Severity
+from ..model.problems import ChainsheetError, Problem, Severity
 from .headed import HeadedGrid
 
 PARAMETER_HEADERS = ("Name", "Value", "Type", "From chain", "Note")
 TEST_HEADERS = ("Chain", "Test", "Description", "Input", "Expected", "Parameters")
 
+_SHAPING = (Header.STEP, Header.ACTION, Header.SETTING, Header.FROM, Header.WHEN, Header.OFF, Header.DEBUG)
 
-def read_definitions(book: Book) -> Definitions:
+Freshener = Callable[[Entry], Entry]
+
+
+def read_definitions(book: Book, fresh: Freshener | None = None) -> Definitions:
+    """`fresh` gives a real formula's result. Without it, the saved one is taken."""
     chains: dict[str, Chain] = {}
     parameters: tuple[Parameter, ...] = ()
     tests: tuple[ChainTest, ...] = ()
@@ -39,7 +46,7 @@ def read_definitions(book: Book) -> Definitions:
             tests = _read_tests(book.read_grid(sheet), problems)
         elif not fold(sheet).startswith(CHAIN_PREFIX.casefold()):
             continue
-        elif (chain := read_chain(book.read_grid(sheet))) is None:
+        elif (chain := read_chain(book.read_grid(sheet), fresh)) is None:
             message = "this sheet has no Action header, so it is not a chain. Add one if it should be."
             problems.append(Problem(Severity.NOTE, message, corner))
         elif chains.setdefault(fold(chain.name), chain) is not chain:
@@ -47,11 +54,13 @@ def read_definitions(book: Book) -> Definitions:
     return Definitions(chains, parameters, tests, tuple(problems))
 
 
-def read_chain(grid: Grid) -> Chain | None:
+def read_chain(grid: Grid, fresh: Freshener | None = None) -> Chain | None:
     sheet = HeadedGrid.find(grid, Header.ACTION, Header)
     if sheet is None:
         return None
-    problems = list(sheet.problems)
+    problems = [*sheet.problems, *sheet.misspelt(Header.SETTING, Header.VALUE, Header.FROM, Header.WHEN)]
+    formulas = sheet.formulas(*_SHAPING)
+    sheet = _unmerged_chain(_with_results(sheet, formulas, fresh, problems) if fresh else sheet)
     steps: list[Step] = []
     for row in sheet.body_rows():
         action = sheet.entry(row, Header.ACTION)
@@ -76,7 +85,27 @@ def read_chain(grid: Grid) -> Chain | None:
         columns={Header(header): column for header, column in sheet.columns.items()},
         steps=_with_default_names(steps),
         problems=tuple(problems),
+        is_calculated=bool(formulas),
     )
+
+
+def _with_results(sheet: HeadedGrid, formulas: list[Entry], fresh: Freshener, problems: list[Problem]) -> HeadedGrid:
+    results = {}
+    for entry in formulas:
+        try:
+            results[entry.cell] = Cell(fresh(entry).value, None, entry.number_format)
+        except ChainsheetError as error:
+            problems.append(Problem(Severity.ERROR, error.message, entry.cell))
+    return sheet.with_cells(results)
+
+
+def _unmerged_chain(sheet: HeadedGrid) -> HeadedGrid:
+    def repeats(row: int, header: str) -> bool:
+        if sheet.text(row, Header.ACTION):
+            return header not in (Header.STEP, Header.ACTION)
+        return header in (Header.VALUE, Header.OFF) and bool(sheet.text(row, Header.SETTING))
+
+    return sheet.unmerged(repeats)
 
 
 def _read_step(sheet: HeadedGrid, row: int) -> Step:
@@ -122,18 +151,21 @@ def _with_default_names(steps: list[Step]) -> tuple[Step, ...]:
     return tuple(named)
 
 
-def _headed(grid: Grid, headers: tuple[str, ...], problems: list[Problem]) -> HeadedGrid | None:
+def _headed(grid: Grid, headers: tuple[str, ...], name: str, problems: list[Problem]) -> HeadedGrid | None:
+    """`name` heads the column that tells one row from another."""
     sheet = HeadedGrid.find(grid, headers[0], headers)
     if sheet:
-        problems += sheet.problems
-    elif grid.rows:
+        deciding = (header for header in headers if header not in ("Test", "Description", "Note"))
+        problems += [*sheet.problems, *sheet.misspelt(*deciding)]
+        return sheet.unmerged(lambda row, header: header != name and bool(sheet.text(row, name)))
+    if grid.rows:
         message = f"this sheet has no header row. Add one with {', '.join(headers)}."
         problems.append(Problem(Severity.ERROR, message, CellRef(grid.sheet, min(grid.rows), 1)))
-    return sheet
+    return None
 
 
 def _read_parameters(grid: Grid, problems: list[Problem]) -> tuple[Parameter, ...]:
-    sheet = _headed(grid, PARAMETER_HEADERS, problems)
+    sheet = _headed(grid, PARAMETER_HEADERS, "Name", problems)
     if sheet is None:
         return ()
     parameters: dict[str, Parameter] = {}
@@ -150,7 +182,7 @@ def _read_parameters(grid: Grid, problems: list[Problem]) -> tuple[Parameter, ..
 
 
 def _read_tests(grid: Grid, problems: list[Problem]) -> tuple[ChainTest, ...]:
-    sheet = _headed(grid, TEST_HEADERS, problems)
+    sheet = _headed(grid, TEST_HEADERS, "Test", problems)
     if sheet is None:
         return ()
     tests = []

@@ -1,10 +1,10 @@
 """An action's settings as a chain sheet has them."""
 
-from ..actions.base import Action, settings_of
+from ..actions.base import Action
 from ..actions.registry import find_action
 from ..actions.settings import SettingSpec
 from ..model.chain import Step
-from ..model.names import fold
+from ..planning.matching import spec_named
 
 
 def listed_settings(action: type[Action]) -> list[SettingSpec]:
@@ -16,10 +16,4 @@ def listed_settings(action: type[Action]) -> list[SettingSpec]:
 def spec_of(step: Step, setting: str) -> SettingSpec | None:
     """`setting` is as typed. None if the action or the setting is unknown."""
     action = find_action(step.action.text)
-    if action is None:
-        return None
-    if not setting.strip():
-        return action.main_setting()
-    if setting.lstrip().startswith("["):
-        return next((spec for spec in action.own_settings() if spec.bracketed), None)
-    return next((spec for spec in settings_of(action) if spec.name == fold(setting)), None)
+    return spec_named(action, setting) if action else None

@@ -9,7 +9,7 @@ from chainsheet.engine.model.report import RunReport, Status
 from chainsheet.engine.sheets.log import log_changes
 from chainsheet.engine.sheets.reading import read_definitions
 from chainsheet.engine.xlsx.file_book import FileBook
-from support.chains import command_json, command_line, make_book, sheet_rows
+from support.chains import command_json, command_line, make_book, run_book, sheet_rows
 
 SHEETS = {
     "Chain Main": "Sales | Read file | | in/sales.csv\nTidy | Call | | Clean\n| Log | | #${Tag}\n| Write sheet | | Report",
@@ -120,3 +120,10 @@ def test_the_graph_tells_every_kind_of_link_apart(tmp_path):
         ("AH", "success", "ok"),
         ("LH", "always", "always"),
     ]
+
+
+def test_a_source_shows_no_rows_in(tmp_path):
+    chain = [["Action", "Value", "In", "Out"], ["Records", "[]"], ["Write sheet", "Out"]]
+    ran = run_book(make_book(tmp_path / "b.xlsx", {"Chain Main": chain}))
+    assert [row[2:] for row in ran.sheet("Chain Main")[1:]] == [(None, 0), (0, 0)]
+    assert [row[4] for row in ran.sheet("ETL Log") if row[2] in ("Records", "Write sheet")] == [None, 0]

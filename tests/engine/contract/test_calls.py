@@ -38,9 +38,22 @@ def test_a_called_chain_is_checked_against_its_callers_columns(tmp_path):
 
 def test_call_if_sends_only_the_rows_for_which_it_holds(tmp_path):
     chain = "C | Call if | | Times\n| | if | [Qty] > {}\n| | [By] | 10"
-    assert quantities(tmp_path, chain.format(3)) == [50, 2, 0]
+    assert quantities(tmp_path, chain.format(3)) == [2, 0, 50]
     assert quantities(tmp_path, chain.format(3) + "\n| Finish | | | C.false") == [2, 0]
     assert list(run_chain(tmp_path, chain.format(9), tables=SALES, sheets=TIMES).statuses) == ["Sales", "C"]
+
+
+@pytest.mark.parametrize(
+    ("called", "expected"),
+    [
+        ("| Select | | Qty", [2, 0, 5]),
+        ("| Filter | | [Qty] > 2", [0, 5]),
+        ("| Sort | | Qty desc", [5, 0, 2]),
+        ("| Group | [Qty] | SUM([Qty])", [7, 0]),
+    ],
+)
+def test_call_if_keeps_rows_in_their_places(tmp_path, called, expected):
+    assert quantities(tmp_path, "| Call if | | Sub\n| | if | [Qty] > 0", {"Chain Sub": called}) == expected
 
 
 def test_for_each_makes_fields_parameters_and_adds_up_the_counts(tmp_path):

@@ -115,7 +115,7 @@ def test_a_disabled_source_gives_nothing(tmp_path):
 
 def test_a_debug_mark_copies_the_first_rows(tmp_path):
     ran = run_chain(tmp_path, "Kept | Filter | | [Qty] > 0 | | | | x", tables=SALES)
-    assert ran.sheet("ETL Debug") == [("Main > Kept: the first 2 of 2 rows", None), ("SKU", "Qty"), ("A", 2), ("C", 5)]
+    assert ran.sheet("ETL Debug") == [("Main > Kept: 2 rows", None), ("SKU", "Qty"), ("A", 2), ("C", 5)]
 
 
 def formatted(path, cell, number_format):
