@@ -10,6 +10,7 @@ from typing import Literal
 import polars as pl
 from pydantic import Field
 
+from ..formulas.precision import at_excel_digits
 from ..model.names import plural, unbracket
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
@@ -17,7 +18,7 @@ from ..values.hidden import column, visible
 from ..values.kinds import NUMERIC, TEMPORAL, Kind, kind_of
 from .base import Action, Category, Example
 from .context import Context
-from .parts.keys import Sides, at_excel_digits, blank_as_null
+from .parts.keys import Sides, blank_as_null
 from .parts.literals import fitting_value, separator, typed_series, unquoted, values_of
 from .parts.naming import new_name
 from .parts.text import text_of

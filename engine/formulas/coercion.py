@@ -11,6 +11,7 @@ from ..model.problems import ChainsheetError
 from ..values.kinds import NUMERIC, TEMPORAL, Kind
 from . import serials
 from .formatting.plain import as_text
+from .precision import at_excel_digits
 from .reading import decimal_mark, elapsed_in, moment_in, number_in
 from .table import Table
 from .value import (
@@ -172,6 +173,20 @@ def _moment(table: Table, value: Value) -> Value:
     if number.integral:
         return number.becomes(read.dt.date(), DATE, outside)
     return number.becomes(read, DATETIME, outside)
+
+
+def without_empty_text(table: Table, value: Value) -> Value:
+    """So that what IF(test, [Name], "") leaves out is left out of an aggregate."""
+    if value.kind is not Kind.TEXT:
+        return value
+    return table.work(lambda _: value.becomes(pl.when(value.expr != "").then(value.expr), TEXT), value)
+
+
+def as_key(table: Table, value: Value) -> Value:
+    """Equal wherever Group would take the values as equal."""
+    if value.kind is Kind.NUMBER:
+        return table.work(lambda _: value.becomes(at_excel_digits(value.expr), NUMBER), value)
+    return without_empty_text(table, value)
 
 
 def filled(table: Table, value: Value) -> Value:

@@ -9,7 +9,7 @@ import polars as pl
 from ..model.problems import ChainsheetError
 from ..values.kinds import TEMPORAL
 from .call import Call
-from .coercion import alike, to_number, to_numeric
+from .coercion import alike, as_key, to_number, to_numeric, without_empty_text
 from .ranges import Block, Range, is_number
 from .table import Table
 from .value import Value, constant
@@ -22,10 +22,6 @@ _MOST_BESIDE_A_ROW = 1000
 _MOST_ROWS = 2**32 - 2
 
 
-def unchanged(table: Table, value: Value) -> Value:
-    return value
-
-
 def numbers_or_times(table: Table, value: Value) -> Value:
     return value if value.kind in TEMPORAL else to_numeric(table, value)
 
@@ -36,7 +32,7 @@ def parts(call: Call, convert: Convert, given: Sequence[Value | Range | Block]) 
     for part in given:
         if isinstance(part, Block):
             call.take(part.error or constant(None))
-            items = part.items if convert is unchanged else filter(is_number, part.items)
+            items = part.items if convert in (as_key, without_empty_text) else filter(is_number, part.items)
             part = Range.of_items(call.table, items)
         if isinstance(part, Range):
             found.append(call.sound(Range(part.table, convert(part.table, part.value))))

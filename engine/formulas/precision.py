@@ -38,6 +38,14 @@ def significant(number: pl.Expr, where: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.when(where).then(number).round_sig_figs(EXCEL_DIGITS), number)
 
 
+def at_excel_digits(number: pl.Expr) -> pl.Expr:
+    """So that 0.1 + 0.2 is 0.3. Numbers too long to have a fraction keep every digit."""
+    number = number.cast(pl.Float64)
+    size = number.abs()
+    # Rounding is slow, and most amounts plainly need none.
+    return significant(number, (size < 10.0**EXCEL_DIGITS) & ((size >= 1e9) | (number.round(6) != number)))
+
+
 def half_away(number: pl.Expr) -> pl.Expr:
     """To the nearest whole number, from 15 digits. A nudge settles all but a very few rows."""
     surely, perhaps = ((number * (1 + nudge)).round(mode="half_away_from_zero") for nudge in (2 * EPSILON, NEAR))

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ...formulas.precision import significant
-from ...model.limits import EXCEL_DIGITS
+from ...formulas.precision import at_excel_digits
 from ...model.names import find, unbracket
 from ...model.problems import ChainsheetError
 from ...values.hidden import column
@@ -27,11 +26,13 @@ def blank_as_null(name: str, dtype: pl.DataType) -> pl.Expr:
 
 def group_keys(names: Sequence[str], schema: pl.Schema, ignore_case: bool = False) -> list[pl.Expr]:
     """What makes rows of one table a group. Blanks are one group."""
-    keys = [blank_as_null(name, schema[name]) for name in names]
-    return [
-        key.str.to_lowercase() if ignore_case and schema[name] == pl.String else key
-        for name, key in zip(names, keys, strict=True)
-    ]
+    keys = []
+    for name in names:
+        key = blank_as_null(name, schema[name])
+        if ignore_case and schema[name] == pl.String:
+            key = key.str.to_lowercase()
+        keys.append(at_excel_digits(key) if schema[name].is_float() else key)
+    return keys
 
 
 def within_groups(value: pl.Expr, names: Sequence[str], schema: pl.Schema) -> pl.Expr:
@@ -40,14 +41,6 @@ def within_groups(value: pl.Expr, names: Sequence[str], schema: pl.Schema) -> pl
 
 def single_spaced(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
-
-
-def at_excel_digits(number: pl.Expr) -> pl.Expr:
-    """So that 0.1 + 0.2 is 0.3. Numbers too long to have a fraction keep every digit."""
-    number = number.cast(pl.Float64)
-    size = number.abs()
-    # Rounding is slow, and most amounts plainly need none.
-    return significant(number, (size < 10.0**EXCEL_DIGITS) & ((size >= 1e9) | (number.round(6) != number)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

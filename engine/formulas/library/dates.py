@@ -61,7 +61,10 @@ def date(call: Call) -> Value:
     # Excel counts a 29 February 1900, and DATE(1900, 1, serial) relies on it.
     march = pl.date(1900, 3, 1).to_physical()
     day = call.stage(serials.from_days(days - ((first.to_physical() < march) & (days >= march)).cast(WHOLE)))
-    return in_calendar(call, pl.when(day >= pl.date(1899, 12, 31)).then(day))
+    # The parts of a blank date are blank, and must not add up to a day in 1900.
+    given = [call.raw(index).expr for index in range(3) if call.given(index) and not call.table.rules.cell]
+    real = pl.all_horizontal(day >= pl.date(1899, 12, 31), *(part.is_not_null() for part in given))
+    return in_calendar(call, pl.when(real).then(day), *given)
 
 
 @function("TIME(hour, minute, second)", "A time of day.", "TIME(9, 90, 0)", "10:30:00")

@@ -7,15 +7,16 @@ from typing import Literal
 import polars as pl
 
 from ...model.limits import EXCEL_DIGITS
-from ...values.kinds import Kind
+from ...values.kinds import TEMPORAL, Kind
+from .. import serials
 from ..arithmetic import TOO_LARGE, calculate
 from ..call import Call
-from ..coercion import exact, to_decimal, to_number
+from ..coercion import exact, to_decimal, to_moment, to_number
 from ..comparison import compare
 from ..precision import LARGEST_POWER, NEAR, divide, half_away, power_of_ten, significant
 from ..registry import Category
 from ..table import Table
-from ..value import DATE, DECIMAL_DIGITS, NUMBER, WHOLE, Error, Value, constant
+from ..value import DATE, DECIMAL_DIGITS, DURATION, NUMBER, WHOLE, Error, Value, constant
 from .logic import choose
 
 function = Category("Rounding")
@@ -138,28 +139,43 @@ def _step(call: Call, *, both_ways: bool) -> tuple[Value, Value]:
     return value, step
 
 
+def _is_negative(call: Call, step: Value) -> Value:
+    return compare(call.table, "<", step, constant(0))
+
+
 def _either(call: Call, value: Value, step: Value, test: Value, then: Way, otherwise: Way) -> Value:
     if test.fixed:
         return _to_multiple(call, value, step, then if test.constant else otherwise)
     return choose(call, [(test, _to_multiple(call, value, step, then))], _to_multiple(call, value, step, otherwise))
 
 
+def _like_its_time(call: Call, answer: Value) -> Value:
+    """A date-time or a time stays one, as it would in a cell that is formatted for it."""
+    given = call.raw(0)
+    if given.kind not in TEMPORAL or call.table.rules.cell:
+        return answer
+    days = replace(answer, expr=call.stage(pl.when(given.expr.is_not_null()).then(answer.expr)))
+    if given.kind in (Kind.DATE, Kind.DATETIME):
+        return to_moment(call.table, replace(days, integral=days.integral or days.kind is Kind.WHOLE))
+    return days.becomes(serials.days_as_microseconds(days.expr).cast(DURATION), DURATION)
+
+
 @function("MROUND(number, multiple)", "Round to the nearest multiple.", "MROUND(1.27, 0.05)", "1.25")
 def mround(call: Call) -> Value:
-    return _to_multiple(call, *_step(call, both_ways=True), "nearest")
+    return _like_its_time(call, _to_multiple(call, *_step(call, both_ways=True), "nearest"))
 
 
 @function("CEILING(number, [multiple])", "Round up to a multiple.", "CEILING(1.21, 0.05)", "1.25")
 def ceiling(call: Call) -> Value:
     value, step = _step(call, both_ways=False)
-    return _either(call, value, step, compare(call.table, "<", step, constant(0)), "up", "ceiling")
+    return _like_its_time(call, _either(call, value, step, _is_negative(call, step), "up", "ceiling"))
 
 
 @function("FLOOR(number, [multiple])", "Round down to a multiple.", "FLOOR(17, 5)", "15")
 def floor(call: Call) -> Value:
     value, step = _step(call, both_ways=False)
     call.fail((step.expr == 0) & (value.expr != 0), Error.DIV0, "FLOOR cannot take {} to a multiple of 0", value)
-    return _either(call, value, step, compare(call.table, "<", step, constant(0)), "down", "floor")
+    return _like_its_time(call, _either(call, value, step, _is_negative(call, step), "down", "floor"))
 
 
 @function(

@@ -10,6 +10,7 @@ from ...model.limits import GENERATED_ROWS
 from ...values.hidden import column
 from ...values.kinds import Kind
 from ..call import Call
+from ..coercion import as_key
 from ..conditions import condition, sort_key, tally
 from ..pooling import numbers_or_times
 from ..ranges import Range
@@ -41,7 +42,7 @@ def row(call: Call) -> Value:
     "1 | 1 | 2 | 1",
 )
 def occurrence(call: Call) -> Value:
-    keys = [call.stage(call.value(index).expr) for index in range(len(call))]
+    keys = [call.stage(as_key(call.table, call.value(index)).expr) for index in range(len(call))]
     keys = list({key.meta.output_name(): key for key in [*keys, *map(column, call.table.by)]}.values())
     return Value(pl.int_range(pl.len()).over(keys) + 1, WHOLE)
 

@@ -10,8 +10,8 @@ from ...values.kinds import TEMPORAL, Kind
 from .. import serials
 from ..arithmetic import TOO_LARGE_FOR_WHOLE, calculate
 from ..call import Call
-from ..coercion import alike, filled, to_number, to_numeric
-from ..pooling import Pool, numbers_or_times, parts, per_part, unchanged, value_of
+from ..coercion import alike, as_key, filled, to_number, to_numeric, without_empty_text
+from ..pooling import Pool, numbers_or_times, parts, per_part, value_of
 from ..precision import EPSILON, coarse_part, divide
 from ..ranges import Block, Range, is_number
 from ..registry import Category
@@ -183,7 +183,7 @@ def rows(call: Call) -> Value:
     ranges=VALUES,
 )
 def countdistinct(call: Call) -> Value:
-    pool = Pool.of(call, unchanged)
+    pool = Pool.of(call, as_key)
     blanks = pool.reduce(pl.Expr.null_count) > 0
     return Value(pool.reduce(pl.Expr.n_unique).cast(WHOLE) - blanks.cast(WHOLE), WHOLE)
 
@@ -210,7 +210,7 @@ def _extreme(call: Call, *, greatest: bool) -> Value:
     ):
         typed = [part for part in given if isinstance(part, Block) or value_of(part).kind is not Kind.BLANK]
         return extreme_of(call, parts(call, numbers_or_times, typed or given), greatest=greatest)
-    pool = Pool.of(call, unchanged, given)
+    pool = Pool.of(call, without_empty_text, given)
     numbers = pool.derived(lambda texts: texts.str.strip_chars().cast(NUMBER, strict=False))
     lower = pool.derived(lambda texts: texts.str.to_lowercase())
     by_number, by_letter = (pool.at_extreme(keys, greatest=greatest) for keys in (numbers, lower))
@@ -230,7 +230,7 @@ def min_(call: Call) -> Value:
 def _end(call: Call, *, last: bool) -> Value:
     skip = call.option(1, False)
     values = call.sound(call.range(0))
-    items = values.table.stage(values.value.expr)
+    items = values.table.stage(without_empty_text(values.table, values.value).expr)
     end = items.last(ignore_nulls=skip) if last else items.first(ignore_nulls=skip)
     return Value(call.reduce(values.table, end), values.value.dtype)
 

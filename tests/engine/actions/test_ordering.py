@@ -1,6 +1,6 @@
-import polars as pl
-
 """Sort, Distinct, Keep first, Keep last and Sample."""
+
+import polars as pl
 
 from support.actions import as_rows, column_of
 
@@ -39,6 +39,12 @@ def test_distinct_treats_blanks_as_one_and_case_as_different(step):
 def test_empty_text_and_blanks_are_one_group(step):
     rows = pl.DataFrame({"Key": ["", "a", None]})
     assert step("Group", rows, "by: Key", "[Rows]: ROWS()")[1:] == [[None, 2], ["a", 1]]
+
+
+def test_numbers_that_agree_to_15_digits_are_one_group(step):
+    rows = column_of("Key", 0.1 + 0.2, 0.3, 0.300000000000001)
+    assert step.values("Group", rows, "by: Key", "[Rows]: ROWS()") == [2, 1]
+    assert step.values("Distinct", rows, "count: Rows") == [2, 1]
 
 
 def test_distinct_can_keep_the_last(step):

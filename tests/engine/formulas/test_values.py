@@ -32,6 +32,11 @@ CASES = [
     ('SOUNDEX([a]) & SOUNDEX([b]) & SOUNDEX("12")', "Ashcraft", "Pfister", "A261P236"),
     ('SOUNDEX([a]) & SOUNDEX([b]) & SOUNDEX("Lee")', "Tymczak", "Honeyman", "T522H555L000"),
     ("EDITDISTANCE([a], [b]) * 10 + EDITDISTANCE([a], [b], TRUE)", "form", "from", 21),
+    ("DATE(YEAR(IF([b], [a])) + 1, MONTH(IF([b], [a])), 1)", DAY, False, None),
+    ('FLOOR([a], "0:20")', datetime(2025, 3, 31, 10, 59), None, datetime(2025, 3, 31, 10, 40)),
+    ("CEILING([a], 1 / 24)", datetime(2025, 3, 31, 10), None, datetime(2025, 3, 31, 10)),
+    ('MROUND([a], "0:15")', time(9, 8), None, timedelta(hours=9, minutes=15)),
+    ("FLOOR([a] - 2, 7) + 2", date(2025, 4, 3), None, DAY),
     ("EDITDISTANCE([a], [b])", "café", None, 4),
     ("[a] + [b]", 2, None, 2),
     ('[a] & "-" & [b]', None, True, "-TRUE"),
@@ -237,3 +242,7 @@ def test_a_pattern_that_cannot_be_used_says_why():
 def test_random_numbers_differ_between_rows():
     assert len(set(answers("RAND()", {"a": range(500)}))) == 500
     assert set(answers("RANDBETWEEN(1, 3)", {"a": range(500)})) == {1, 2, 3}
+
+
+def test_a_blank_time_is_rounded_to_a_blank():
+    assert answers('MROUND([a], "0:15")', {"a": [NOON, None]}) == [NOON, None]
