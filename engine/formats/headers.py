@@ -204,7 +204,8 @@ class _Look:
         over_typed = self._sorts(place).keys() <= self._typed_below(place).keys()
         return (
             over_typed
-            and all(len(word) <= 12 and not _PLACEHOLDER.fullmatch(word) and not _RULE.match(word) for word in words)
+            and all(len(word) <= 12 for word in words)
+            and not all(map(_PLACEHOLDER.fullmatch, words))
             and len(words) < self._width
             and 0 not in self._sorts(place)
         )

@@ -18,6 +18,7 @@ from ..values.json_values import record_lanes
 from ..values.lanes import QUOTED, Lanes
 from .blocks import Block, Flaw, numbers_from
 from .decoding import pieces, whole_text
+from .flat_json import flat_block
 from .options import ReadOptions, Request
 from .source import SMALL_BYTES, Source
 
@@ -37,7 +38,11 @@ def read_json(source: Source, options: ReadOptions, request: Request) -> Iterato
                 _first_records(whole_text(start, options.encoding, request.note), request.head), QUOTED, more=True
             )
             return
-    document = parse_json(whole_text(source, options.encoding, request.note).rstrip())
+    text = b"".join(piece for piece, _ in pieces(source, options.encoding, request.note))
+    if not options.records and not options.keep and (block := flat_block(text, lines=False)):
+        yield block
+        return
+    document = parse_json(text.decode().rstrip())
     records = _from_rows(records_at(document, options.records)) if options.records else _found(document, request.note)
     kept = {name: _value_at(document, path) for name, path in options.keep.items()}
     yield records_block(records, QUOTED, kept)
@@ -46,6 +51,10 @@ def read_json(source: Source, options: ReadOptions, request: Request) -> Iterato
 def read_json_lines(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
     first_line = 1
     for piece, last in pieces(source, options.encoding, request.note):
+        if not options.records and (block := flat_block(piece, lines=True, first_row=first_line)):
+            yield replace(block, more=not last)
+            first_line += len(block)
+            continue
         lines = piece.decode()[:-1].split("\n")
         numbers, records, flaws = _parsed_lines(lines, first_line)
         first_line += len(lines)

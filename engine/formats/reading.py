@@ -216,6 +216,3 @@ def _read_once(reader: Reader, source: Source, options: str, checking: bool, req
     for message in notes:
         request.note(message)
     return iter(blocks)
-
-
-_reader_of, _blocks, _in_one_pass, _STREAMED = reader_of, blocks_of, in_one_pass, STREAMED

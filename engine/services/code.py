@@ -1,9 +1,7 @@
 """Running the user's Python: only approved bytes, and with faults told by the user's own lines."""
 
 import ast
-import atexit
 import ctypes
-import gc
 import io
 import sys
 from collections.abc import Iterator, Sequence
@@ -24,8 +22,6 @@ from .waiting import Caller, interrupted_on_cancel
 _MOST_PRINTED_LINES = 100
 _one_at_a_time = RLock()
 """Imports and standard output belong to the whole process."""
-# The command line skips Python's last collection, which is what flushes a file that the user's code left open.
-atexit.register(gc.unfreeze)
 
 
 def files_of(path: Path) -> list[Path]:
@@ -73,7 +69,9 @@ def running(path: Path, caller: Caller) -> Iterator[ModuleType]:
         finally:
             sys.meta_path.remove(files)
             for name in files.names:
-                sys.modules.pop(name, None)
+                # Emptied, so that a file which the code left open is flushed now, and its memory is freed.
+                if loaded := sys.modules.pop(name, None):
+                    vars(loaded).clear()
             lines = printed.getvalue().splitlines()
             for line in lines[:_MOST_PRINTED_LINES]:
                 caller.note(line)

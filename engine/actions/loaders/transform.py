@@ -82,7 +82,9 @@ class Transform(Action):
 
     def _no_events(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         """A feed with no records, such as [], has no columns for the mapping to name."""
-        self._count(context.divert("left out", rows, pl.lit(False)).collect(), 0, [], context)
+        context.emit("left out", rows)
+        if not context.checking:
+            _tell({"events": 0, "left out": 0, "problems": 0}, [], context)
         names = new_names(self.fields, [EVENT_ID, DATA_SET], "id")
         return pl.LazyFrame(schema={EVENT_ID: pl.String, DATA_SET: pl.String, **dict.fromkeys(names, pl.Null)})
 
@@ -127,13 +129,17 @@ class Transform(Action):
             for row in first.collect().iter_rows(named=True)
         ]
         counts = {"events": rows.height - problems, "left out": total - rows.height, "problems": problems}
-        for fact, value in (*counts.items(), ("first problems", "\n".join(lines) or None)):
-            context.set_fact(fact, value)
-        context.note(
-            f"{plural(counts['events'], 'event')}, {counts['left out']:,} left out, {problems:,} with problems"
-        )
-        for line in lines:
-            context.note(line)
+        _tell(counts, lines, context)
+
+
+def _tell(counts: dict[str, int], problems: list[str], context: Context) -> None:
+    for fact, value in (*counts.items(), ("first problems", "\n".join(problems) or None)):
+        context.set_fact(fact, value)
+    context.note(
+        f"{plural(counts['events'], 'event')}, {counts['left out']:,} left out, {counts['problems']:,} with problems"
+    )
+    for line in problems:
+        context.note(line)
 
 
 def _any(faults: list[Fault]) -> pl.Expr:

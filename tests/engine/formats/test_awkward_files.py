@@ -425,6 +425,7 @@ CASES = {
     "xlsx total second col": (workbook([*SALES, [], [None, "Total:", 425.5]]), SALES),
     "xlsx notes below": (workbook([*SALES, [], ["Source: ledger"], ["Figures are provisional"]]), SALES),
     "xlsx repeated header": (workbook([*SALES[:3], SALES[0], SALES[3]]), SALES),
+    "units": ("Item,Qty,Price\n,-,$\nBolt,2,1.5\n", [["Item", "Qty", "Price"], ["Bolt", 2, 1.5]]),
     "xlsb": (binary_workbook([["Sales", "", ""], *SALES]), SALES),
     "xlsb error": (binary_workbook([*SALES, ["East", "Pins", b"\x07"]]), "C5"),
     "label above two columns": ("Account,12345678\nName,Amount\nAnn,5\n", [["Name", "Amount"], ["Ann", 5]]),
