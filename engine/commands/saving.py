@@ -16,6 +16,8 @@ from ..sheets.reading import read_definitions
 from ..sheets.status import status_changes
 from .setting_up import SetUp
 
+_MOST_NAMED = 10
+
 
 def refuse_unwritable(setup: SetUp, report: RunReport, rehearsed: Sequence[tuple[Invocation, Change]]) -> None:
     """Nothing should be run, and above all nothing sent, if the results could not be saved."""
@@ -39,7 +41,7 @@ def save(setup: SetUp, run: Run, shown: Preview | None) -> None:
         _save(setup, run, shown)
     except ChainsheetError as error:
         # The results do not fit or may not be written, and the log must still tell of it.
-        culprits = _blame(run) or {each.position for each in run.changes}
+        culprits = _blame(run) or _blame_all(run, error)
         run.changes = [each for each in run.changes if each.position not in culprits]
         earlier = f"{report.message} " if report.status is Status.FAILED else ""
         report.status, report.message = Status.FAILED, f"{earlier}The results were not saved: {error}"
@@ -48,6 +50,9 @@ def save(setup: SetUp, run: Run, shown: Preview | None) -> None:
             _save(setup, run, None)
         except ChainsheetError:
             report.message += " The workbook is as it was."
+            if report.published:
+                more = f" and {len(report.published) - _MOST_NAMED:,} more" * (len(report.published) > _MOST_NAMED)
+                report.message += f" Already written: {'; '.join(report.published[:_MOST_NAMED])}{more}."
 
 
 def _save(setup: SetUp, run: Run, shown: Preview | None) -> None:
@@ -93,6 +98,13 @@ def _blame(run: Run) -> set[tuple[int, ...]]:
             culprits.add(position)
             if step := run.step_at(position):
                 step.status, step.message = Status.FAILED, f"{step.cell}: {error}"
+    return culprits
+
+
+def _blame_all(run: Run, error: ChainsheetError) -> set[tuple[int, ...]]:
+    culprits = {each.position for each in run.changes}
+    for step in filter(None, map(run.step_at, culprits)):
+        step.status, step.message = Status.FAILED, f"{step.cell}: {error}"
     return culprits
 
 

@@ -3,7 +3,10 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+
+from ..values.publishing import is_stray
 
 _PREFIX = "chainsheet-run-"
 
@@ -28,8 +31,6 @@ class TempFolder:
     def _clear_strays(self) -> None:
         """Remove the folders of runs that were killed."""
         for folder in self.path.parent.glob(f"{_PREFIX}*-*"):
-            import psutil
-
-            owner = folder.name.removeprefix(_PREFIX).partition("-")[0]
-            if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-                shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError, ValueError, OverflowError):
+                if is_stray(folder, int(folder.name.removeprefix(_PREFIX).partition("-")[0])):
+                    shutil.rmtree(folder, ignore_errors=True)

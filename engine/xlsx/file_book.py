@@ -112,14 +112,11 @@ class FileBook:
 
     def _publish(self, content: bytes) -> bool:
         """Save, unless that would overwrite what somebody else has done or is doing."""
-        publication = Publication(self._target)
+        publication = Publication(self._target, None if self._target == self._path else self._path)
         try:
             with explaining_write_faults(self._target):
                 publication.temporary.write_bytes(content)
-            if self._why_in_use() or self._changed_on_disk():
-                return False
-            publication.publish()
-            return True
+            return publication.publish(unless=lambda: bool(self._why_in_use()) or self._changed_on_disk())
         finally:
             publication.discard()
 

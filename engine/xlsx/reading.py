@@ -9,7 +9,7 @@ from lxml import etree
 
 from ..model.cells import Area, Cell, CellValue, ErrorValue, Grid, column_number
 from ..model.limits import EXCEL_COLUMNS, EXCEL_ROWS
-from .markup import Element, child, namespace, rich_text, unescape_text
+from .markup import Element, child, local_name, namespace, rich_text, unescape_text
 from .references import copied
 from .serials import BUILT_IN_FORMATS, from_serial, showing
 from .shared_strings import SharedStrings
@@ -44,9 +44,9 @@ class CellReader:
         entry, area = self._workbook.worksheet(sheet), area or WHOLE_SHEET
         rows: dict[int, dict[int, Cell]] = {}
         shared: dict[str, tuple[str, int, int]] = {}
-        number = 0
+        number, merges = 0, list[Area]()
         with self._workbook.package.explaining_damage():
-            for row in _rows(self._workbook.package.chunks(entry.part)):
+            for row in _rows(self._workbook.package.chunks(entry.part), merges):
                 number = int(row.get("r") or number + 1)
                 if number > area.bottom:
                     break
@@ -60,7 +60,7 @@ class CellReader:
                         formula = "=" + _FUNCTION_PREFIX.sub(r"\1", unescape_text(text)) if text else None
                         if formula or value not in (None, ""):
                             rows.setdefault(number, {})[column] = Cell(value, formula, number_format)
-        return Grid(entry.name, dict(sorted(rows.items())))
+        return Grid(entry.name, dict(sorted(rows.items())), tuple(merges))
 
     def value(self, cell: Element, number_format: str = "General") -> CellValue:
         kind = cell.get("t", "n")
@@ -98,16 +98,19 @@ class CellReader:
         }
 
 
-def _rows(chunks: Iterable[bytes]) -> Iterator[Element]:
-    parser = etree.XMLPullParser(("end",), tag="{*}row", resolve_entities=False)
+def _rows(chunks: Iterable[bytes], merges: list[Area]) -> Iterator[Element]:
+    """Merged areas are listed after the last row, and are added to `merges` if the reader gets that far."""
+    parser = etree.XMLPullParser(("end",), tag=("{*}row", "{*}mergeCell"), resolve_entities=False)
     for chunk in chunks:
         for start in range(0, len(chunk), _FEED_BYTES):
             parser.feed(chunk[start : start + _FEED_BYTES])
-            for _, row in parser.read_events():
+            for _, element in parser.read_events():
+                if local_name(element) == "mergeCell":
+                    merges += filter(None, [Area.parse(element.get("ref", ""))])
                 # Controls are anchored by elements that are called `row` too.
-                if "spreadsheetml" in namespace(row):
-                    yield row
-                    row.clear()
+                elif "spreadsheetml" in namespace(element):
+                    yield element
+                    element.clear()
     parser.close()
 
 

@@ -1,6 +1,8 @@
 """Columns of results as a sheet can hold them, whatever stores the sheet."""
 
+import re
 from dataclasses import dataclass
+from typing import cast
 
 import polars as pl
 
@@ -14,6 +16,7 @@ _WIDTH_SAMPLE = 1000
 _NARROWEST, _WIDEST = 9, 60
 _FILTER_BUTTON = 3
 _GENERAL_DIGITS = 11
+_CAPITAL, _ASIAN = re.compile("[A-Z]"), re.compile("[\u2e80-\U0001faff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +35,8 @@ class SheetColumn:
         if self.values.dtype.is_temporal():
             longest: float = len(self.number_format)
         else:
-            sample = self.values.gather_every(len(self.values) // _WIDTH_SAMPLE + 1).cast(pl.String)
-            # Capitals are wider than the digits that widths are counted in, and Asian scripts twice as wide.
-            wide = sample.str.count_matches("[A-Z]") * 0.3 + sample.str.count_matches("[\u2e80-\U0001faff]")
-            longest = (sample.str.len_chars() + wide).to_frame().max().item() or 0
+            sample = self.values[:: len(self.values) // _WIDTH_SAMPLE + 1].cast(pl.String)
+            longest = max((_text_width(text[:_WIDEST]) for text in set(sample.to_list()) if text), default=0)
             if self.values.dtype.is_float():
                 longest = min(longest, _GENERAL_DIGITS) if self.number_format == "General" else longest + 2
         header = max(map(len, self.header.splitlines())) * 1.1 + _FILTER_BUTTON
@@ -54,10 +55,15 @@ def sheet_columns(rows: pl.DataFrame) -> list[SheetColumn]:
     return [SheetColumn(header, *_storable(values)) for header, values in zip(headers, rows, strict=True)]
 
 
+def _text_width(text: str) -> float:
+    """Capitals are wider than the digits that widths are counted in, and Asian scripts twice as wide."""
+    return len(text) + len(_CAPITAL.findall(text)) * 0.3 + len(_ASIAN.findall(text))
+
+
 def _storable(values: pl.Series) -> tuple[pl.Series, str]:
     values, dtype = values.alias("value"), values.dtype
     if dtype.is_integer():
-        largest = max(abs(end or 0) for end in (values.to_frame().min().item(), values.to_frame().max().item()))
+        largest = max(abs(cast(int, end or 0)) for end in (values.min(), values.max()))
         if loses_digits(largest):
             return values.cast(pl.String), "General"
         return values, "0" if largest >= 10**_GENERAL_DIGITS else "General"

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
+import polars as pl
+
 from ..model.cells import Area, Cell, CellRef, column_letters
 from ..model.changes import FreezeRows, Style, WriteTable
 from ..model.problems import Refused
@@ -25,6 +27,8 @@ from .table_values import SheetColumn, sheet_columns
 from .zipping import in_parallel, made
 
 _MOST_FROZEN_ROWS = 10
+# Bold is for programs that do not draw a table's style, and the indent clears the filter button.
+_HEADER, _HEADER_OF_FIGURES = Style(bold=True), Style(bold=True, align="right", indent=2)
 
 
 def write_table(batch: Batch, change: WriteTable) -> None:
@@ -107,7 +111,8 @@ class _Filling:
             unhide=self.replaces and self.table.find("{*}autoFilter/{*}filterColumn") is not None,
         )
         self._write(fill)
-        self._fit_widths()
+        if not self.batch.is_rehearsal:
+            self._fit_widths()
 
     def _define(self) -> dict[int, Sample]:
         redefine(self.table, self.layout, lambda area: area)
@@ -186,8 +191,9 @@ class _Filling:
             if styles:
                 assign(cell, "s", styles[-1 if slot.old is None else slot.old])
             elif cell.get("s") is None:
-                # For programs that do not draw a table's style.
-                cell.set("s", self.batch.styles.derive("0", Style(bold=True)))
+                dtype = pl.Null() if slot.source is None else self.columns[slot.source].values.dtype
+                look = _HEADER_OF_FIGURES if dtype.is_numeric() or dtype.is_temporal() else _HEADER
+                cell.set("s", self.batch.styles.derive("0", look))
             write_value(cell, Cell(slot.header), False)
 
     def _lift(self, row: int, column: int) -> Element:

@@ -179,3 +179,8 @@ def test_a_broken_row_is_reported_when_it_is_changed(tmp_path):
     book = book_of_xml(tmp_path / "a.xlsx", '<row r="1"><c r="A1"><v>1</c></row>')
     with pytest.raises(Refused, match="damaged"):
         book.apply([SetCells("Sheet1", {(1, 2): 2})])
+
+
+def test_a_whole_grid_lists_its_merged_cells(tmp_path):
+    book = typed_book(tmp_path / "book.xlsx", {"Data": [["a"], ["b"]]}, lambda book: book["Data"].merge_cells("A2:B3"))
+    assert book.read_grid("Data").merges == (Area(2, 1, 3, 2),)
