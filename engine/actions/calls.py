@@ -1,5 +1,6 @@
 """Steps that run other chains."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ..formulas import compute, show
 from ..model.limits import REPEATS
 from ..model.names import plural
 from ..model.problems import ChainsheetError, Refused, Unavailable
-from ..model.template import Template
+from ..model.template import Template, parse_template
 from ..model.touch import Place, Touch
 from ..values.appending import append_by_name
 from ..values.faults import Fault
@@ -21,6 +22,7 @@ from .branches import condition
 from .context import Context, Piece, Row
 from .settings import ChainName, Columns, FilePath, Formula, Text
 
+_BRACKETED = re.compile(r"\[\w[^\[\]]*\]")
 _ADD_TAX = {"Chain Add tax": [["Action", "Setting", "Value"], ["Calculate", "[Gross]", "[Net] * (1 + Rate)"]]}
 
 
@@ -52,6 +54,8 @@ class Calls(Action):
         pieces = [*context.pieces(self.chain, row), *(context.pieces(self.workbook, row) if self.workbook else ())]
         if not all(piece.known for piece in pieces):
             raise Unavailable("which chain this calls is known only when it runs.", setting="chain")
+        for name, text in self.parameters.items() if context.checking else ():
+            _refuse_column(name, text, context)
         values = {**(given or {}), **{name: _value(text, context, row) for name, text in self.parameters.items()}}
         with context.blaming("chain"):
             return context.call(context.text(self.chain, row), rows, values, self._workbook(context, row))
@@ -79,6 +83,12 @@ class Calls(Action):
 
 
 _UNKNOWN = Piece("", literal=False, known=False)
+
+
+def _refuse_column(name: str, template: Template, context: Context) -> None:
+    text = template.text.strip()
+    if _BRACKETED.fullmatch(text) and (fields := context.fields_in(parse_template(f"${{{text}}}"))):
+        raise ChainsheetError(f"{text} is only text here. For the field, type ${{{fields[0]}}}.", setting=f"[{name}]")
 
 
 def _value(template: Template, context: Context, row: Row | None) -> object:

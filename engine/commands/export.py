@@ -5,12 +5,12 @@ from pathlib import Path
 
 from ..model.book import Book
 from ..model.cells import Grid
-from ..model.chain import PARAMETERS_SHEET, TESTS_SHEET, Definitions
+from ..model.chain import PARAMETERS_SHEET, TESTS_SHEET, Definitions, Header
 from ..model.names import find, fold
 from ..model.problems import Refused
 from ..sheets.exported import FIRST_LINE, Exported, ExportedRange, ExportedSheet, to_text
 from ..sheets.headed import HeadedGrid
-from ..sheets.reading import PARAMETER_HEADERS, TEST_HEADERS, read_definitions
+from ..sheets.reading import PARAMETER_HEADERS, TEST_HEADERS, read_definitions, unmerged_chain, unmerged_listing
 from ..values.publishing import explaining_write_faults, publishing
 from .editing.mentions import stand_ins
 from .editing.snapshot import typed_cells
@@ -21,14 +21,15 @@ def export(book: Book) -> str:
     definitions = read_definitions(book)
     if not definitions.chains:
         raise Refused(f"{book.path.name} has no chain, so there is nothing to export. Add one with chainsheet init.")
-    sheets = [
-        ExportedSheet(_typed(book.read_grid(chain.sheet)), chain.header_row) for chain in definitions.chains.values()
-    ]
+    chains = (
+        HeadedGrid.find(book.read_grid(each.sheet), Header.ACTION, Header) for each in definitions.chains.values()
+    )
+    sheets = [ExportedSheet(_typed(unmerged_chain(each).grid), each.header_row) for each in chains if each]
     for name, headers in ((PARAMETERS_SHEET, PARAMETER_HEADERS), (TESTS_SHEET, TEST_HEADERS)):
         if (sheet := find(name, book.sheet_names())) and (
             found := HeadedGrid.find(book.read_grid(sheet), headers[0], headers)
         ):
-            sheets.append(ExportedSheet(found.grid, found.header_row))
+            sheets.append(ExportedSheet(unmerged_listing(found).grid, found.header_row))
     return to_text(Exported(sheets, _ranges_of_tests(book, definitions)))
 
 

@@ -12,7 +12,7 @@ from ..model.problems import Cancelled, ChainsheetError, InvalidChain, Refused, 
 from ..model.report import Monitor, Preview, RunReport, Status
 from ..planning.advice import has_target
 from ..planning.ordering import writers_first
-from ..planning.plan import PlannedStep
+from ..planning.plan import Plan, PlannedStep
 from ..running.outcomes import result_steps
 from ..running.run import Run
 from ..sheets.problems import problems_sheet
@@ -45,8 +45,7 @@ def run(
             book.refresh()
         with set_up(book, options, chains[0] if chains else None) as setup:
             chosen = _choose(setup, chains, all_chains, alone=bool(to_step or options.test))
-            plan = setup.workspace.plan(chosen[0])
-            steps = plan.steps[: find_step(plan, to_step)[0].index + 1] if to_step else None
+            steps = _steps_down_to(setup.workspace.plan(chosen[0]), to_step) if to_step else None
             try:
                 checker = check_before_running(setup, chosen, None if steps is None else set(steps))
             except InvalidChain as invalid:
@@ -107,6 +106,13 @@ def _choose(setup: SetUp, names: Sequence[str], all_chains: bool, *, alone: bool
             check_before_running(setup, astray)
         raise Refused(f"name the chain to run, or use --all. Choose from {', '.join(each.name for each in chosen)}.")
     return writers_first(survey, chosen) if all_chains else chosen
+
+
+def _steps_down_to(plan: Plan, name: str) -> list[PlannedStep]:
+    last, exit = find_step(plan, name)
+    if exit:
+        raise Refused(f"a run stops at a step, not at an exit. Type --to {last.name}, or preview {name}.")
+    return plan.steps[: last.index + 1]
 
 
 def _execute(

@@ -3,14 +3,24 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
+from unicodedata import normalize
 
 _MOST_LISTED = 12
+_FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}
+_LOOKALIKES = str.maketrans(
+    {
+        **_FULL_WIDTH,
+        **dict.fromkeys("\u2018\u2019", "'"),
+        **dict.fromkeys("“”", '"'),
+        **dict.fromkeys("\u200b\ufeff\xad", ""),
+    }
+)
 
 
 @lru_cache(maxsize=65_536)
 def fold(name: str) -> str:
-    """The form in which names are compared: no letter case, and no stray or non-breaking spaces."""
-    return " ".join(name.replace("\u200b", "").split()).casefold()
+    """The form in which names are compared: no letter case, stray spaces, or other ways to type a character."""
+    return " ".join(normalize("NFC", name).translate(_LOOKALIKES).split()).casefold()
 
 
 def find(name: str, known: Iterable[str]) -> str | None:

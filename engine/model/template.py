@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from .names import split_outside_brackets, unbracket
+from .names import fold, split_outside_brackets, unbracket
 from .problems import ChainsheetError
 
 _PLACEHOLDER = re.compile(r"\$\$\{|\$\{(?P<inside>(?:\[[^\[\]]*\]|[^{}])*+)(?P<end>\})?")
+_ANY_NAME = re.compile(r"(?:\$\{[^}]*\})+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,11 @@ def parse_template(text: str) -> Template:
         literal = ""
     literal += text[position:]
     return Template(text, (*parts, literal) if literal else tuple(parts))
+
+
+def could_be(typed: str, name: str) -> bool:
+    """Whether some values for its `${names}` would make the text this name."""
+    return re.fullmatch(".*".join(map(re.escape, _ANY_NAME.split(fold(typed)))), fold(name)) is not None
 
 
 def _placeholder(inside: str, position: int) -> Placeholder:

@@ -14,6 +14,7 @@ from ..model.chain import Entry
 from ..model.limits import FORMULA_NESTING
 from ..model.names import find, fold
 from ..model.problems import ChainsheetError
+from .parameters import Unknown
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +78,12 @@ class CellFormulas:
         return self._values[place]
 
     def _why_stale(self, place: CellRef, cell: Cell, unsaved: frozenset[str]) -> str | None:
+        if self._overrides.get(place) is Unknown.VALUE:
+            raise ChainsheetError(
+                f"this formula reads {place}, whose value comes from a chain. Work it out in a step, with Calculate."
+            )
         if place in self._overrides:
-            return "depends on a value given with --set"
+            return "depends on a value given with --set or --date"
         if not cell.formula:
             return None
         if (place, unsaved) not in self._staleness:

@@ -235,8 +235,8 @@ def _severity(error: ChainsheetError, scope: Rehearsal, bound: Bound) -> Severit
 
 
 def _lacks_sheet(scope: Rehearsal, bound: Bound) -> bool:
-    """Unlike a file, a sheet that no step writes will not turn up, unless the step is one that may fail."""
-    if not isinstance(bound.action, ReadSheet) or bound.action.on_failure == "continue":
+    """Unlike a file, a sheet that no step writes will not turn up, unless the step may fail or be skipped."""
+    if not isinstance(bound.action, ReadSheet) or bound.action.on_failure == "continue" or scope.conditional:
         return False
     return not all(find(touch.target, scope.book.sheet_names()) for touch in bound.touches(scope))
 

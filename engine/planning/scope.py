@@ -305,6 +305,8 @@ class StepScope(ABC):
         step, _, fact = name.rpartition(".")
         if fold(step) in self.invocation.plan.by_name:
             return f"a formula cannot use {name}. Type {step}[{fact}] for a column, or put ${{{name}}} in Set fields."
+        if find(name, self.book.sheet_names()) or fold(name) in self.invocation.plan.by_name:
+            return f"a formula takes other rows a column at a time, as {name}[Column], from a step of that name above."
         names = self.parameter_names()
         own = [each for each in names if fold(each) not in self.workspace.built_in()]
         meant = nearest(name, own) or nearest(name, names, _SLIP)

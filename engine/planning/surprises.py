@@ -14,7 +14,7 @@ _log = logging.getLogger("chainsheet")
 
 @contextmanager
 def explaining_surprises(*passing: type[Exception]) -> Iterator[None]:
-    foreseen = (ChainsheetError, Cancelled, *passing)
+    foreseen: tuple[type[Exception], ...] = (ChainsheetError, Cancelled, *passing)
     try:
         yield
     except foreseen:

@@ -1,6 +1,5 @@
 """What each chain calls, reads and writes, worked out from the definitions alone."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,16 +13,14 @@ from ..actions.base import Action
 from ..model.chain import Chain
 from ..model.changes import Change
 from ..model.links import INPUT, Link
-from ..model.names import fold
 from ..model.problems import ChainsheetError, Problem
+from ..model.template import could_be
 from ..model.touch import Place, Touch
 from .binding import bind
 from .invocation import Invocation
 from .plan import PlannedStep
 from .rehearsal import ColumnsUnknown, Rehearsal
 from .workspace import Workspace
-
-_UNKNOWN_PART = re.compile(r"\$\{[^}]*\}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,17 +148,14 @@ class Survey:
 
     def _calls_by_name(self, caller: Chain, planned: PlannedStep, touch: Touch) -> list[Call]:
         name = touch.target
-        if not _UNKNOWN_PART.search(name):
+        if "${" not in name:
             called = self.workspace.definitions.chain(name)
             return [Call(caller, planned, touch, called)] if called else []
-        typed_parts = _UNKNOWN_PART.split(fold(name))
-        pattern = re.compile(".*".join(map(re.escape, typed_parts)))
+        could_be_any = could_be(name, "")
         return [
             Call(caller, planned, touch, chain, certain=False)
             for chain in self.chains
-            if chain is not caller
-            and pattern.fullmatch(fold(chain.name))
-            and (any(typed_parts) or self.takes_input(chain))
+            if chain is not caller and could_be(name, chain.name) and (not could_be_any or self.takes_input(chain))
         ]
 
     def takes_input(self, chain: Chain) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from pathlib import PurePath
 
 from ..actions.registry import find_action
 from ..actions.settings import SettingKind
@@ -58,7 +59,11 @@ class _Wiring:
         target = self.plan.by_name.get(fold(name))
         if target is None:
             names = [other.name for other in self.plan.steps[: planned.index]]
-            raise ChainsheetError(f"there is no step '{name}' above.{suggest(name, [*names, INPUT])}")
+            reader = next(
+                (other for other in self.plan.steps[: planned.index] if _is_unnamed_reader(other, name)), None
+            )
+            fix = f" Type that name in Step on row {reader.step.row}." if reader else suggest(name, [*names, INPUT])
+            raise ChainsheetError(f"there is no step '{name}' above.{fix}")
         if target is planned:
             raise ChainsheetError("a step cannot link to itself. Name a step above.")
         if target.index > planned.index:
@@ -178,6 +183,14 @@ class _Wiring:
         planned.conditional = planned.when is not None or any(feeder.conditional for feeder in feeders)
         asides = [giver.aside or exit == ERROR_EXIT for giver, exit in givers] or [step.aside for step in awaited]
         planned.aside = planned.is_handler or (bool(asides) and all(asides) and Link(INPUT) not in planned.inputs)
+
+
+def _is_unnamed_reader(planned: PlannedStep, name: str) -> bool:
+    """People name the sheet or file that they mean, where the step that reads it is wanted."""
+    read = (fold(given.setting.entry.text) for given in planned.settings[:1])
+    return (
+        planned.is_source and not planned.step.named and any(fold(name) in (each, PurePath(each).stem) for each in read)
+    )
 
 
 def _surprise(planned: PlannedStep, above: PlannedStep) -> str | None:

@@ -14,8 +14,9 @@ from ..model.book import Book
 from ..model.cells import split_sheet
 from ..model.chain import PRODUCT_SHEETS, Chain, Definitions, Parameter
 from ..model.limits import CALL_DEPTH
-from ..model.names import fold, suggest
+from ..model.names import find, fold, suggest
 from ..model.problems import ChainsheetError, Problem, Refused, Severity
+from ..model.template import could_be
 from ..model.touch import Touch
 from ..services.approval import Approvals, Need, needs_for
 from ..values.kinds import Kind
@@ -24,6 +25,7 @@ from .parameters import (
     OPTIONS,
     RUN_DATE,
     TEMP,
+    Unknown,
     Value,
     WorkbookOptions,
     declared_kind,
@@ -84,6 +86,7 @@ class Workspace:
 
         self._overrides: dict[Any, object] = {}
         self.cells = CellFormulas(book, occasion.started, self._overrides, self.is_rewritten)
+        self._override_cells()
         self.options = self._read_options()
         self._read_given()
         self._read_declared()
@@ -158,6 +161,14 @@ class Workspace:
             self.problems.append(Problem(Severity.ERROR, error.message, error.cell or parameter.value.cell))
             self._values[fold(parameter.name)] = Value(parameter.name, None, "")
 
+    def _override_cells(self) -> None:
+        """A real formula over a parameter's cell must not use what is typed there, where that is not its value."""
+        for key, parameter in self.declared.items():
+            if key == RUN_DATE and self.occasion.day:
+                self._overrides[parameter.value.cell] = self.occasion.day
+            elif parameter.from_chain.text.strip():
+                self._overrides[parameter.value.cell] = Unknown.VALUE
+
     def _read_options(self) -> WorkbookOptions:
         chosen: dict[str, Any] = {}
         for name, attribute in OPTIONS.items():
@@ -218,6 +229,8 @@ class Workspace:
         targets = self._sheet_targets
         if fold(sheet) in targets:
             return True
+        if not find(sheet, self.book.sheet_names()):
+            return any(could_be(target, sheet) for target in targets)
         has_table = any(each.is_table and fold(each.sheet) == fold(sheet) for each in self.book.named_areas())
         return has_table and any("${" in target for target in targets)
 
@@ -230,5 +243,5 @@ class Workspace:
             if step.action and step.action.name == "Write sheet"
         )
         entries = (given.setting.entry for step in writers for given in step.settings)
-        typed = ("${" if entry.formula else split_sheet(entry.text)[0] for entry in entries)
+        typed = ("${formula}" if entry.formula else split_sheet(entry.text)[0] for entry in entries)
         return set(map(fold, (*typed, *PRODUCT_SHEETS)))

@@ -61,7 +61,7 @@ class HeadedGrid:
     def with_cells(self, cells: Mapping[CellRef, Cell]) -> "HeadedGrid":
         rows = dict(self.grid.rows)
         for place, cell in cells.items():
-            rows[place.row] = {**rows[place.row], place.column: cell}
+            rows[place.row] = dict(sorted({**rows[place.row], place.column: cell}.items()))
         return replace(self, grid=replace(self.grid, rows=rows)) if cells else self
 
     def unmerged(self, repeats: Callable[[int, str], bool]) -> "HeadedGrid":

@@ -9,6 +9,7 @@ from ..model.chain import LOG_SHEET, Definitions
 from ..model.changes import Change, DeleteRows, FreezeRows, InsertRows, SetCells, Style, StyleCells
 from ..model.limits import EXCEL_ROWS
 from ..model.names import find
+from ..model.problems import Refused
 from ..model.report import RunReport, Status, StepReport
 from . import look
 from .page import Page, fresh_sheet
@@ -59,7 +60,12 @@ def log_changes(book: Book, definitions: Definitions, run: RunReport, keep: int)
     """Put a run at the top, in place of its own "in progress" entry, and keep only the latest `keep`."""
     sheet = find(LOG_SHEET, book.sheet_names())
     grid = book.read_grid(sheet, Area(1, 1, EXCEL_ROWS, _STATUS)) if sheet else Grid(LOG_SHEET)
-    changes = _make_room(grid, run, keep) if grid.cell(1, _STARTED).value == HEADERS[0] else _blank_log()
+    if grid.rows and grid.cell(1, _STARTED).value != HEADERS[0]:
+        raise Refused(
+            "this sheet is not laid out as the log, which would overwrite it. Rename or delete it.",
+            cell=CellRef(grid.sheet, 1, _STARTED),
+        )
+    changes = _make_room(grid, run, keep) if grid.rows else _blank_log()
     rows = list(log_rows(run))
     bottom = _FIRST_ROW + len(rows) - 1
     page = Page(LOG_SHEET, _FIRST_ROW)

@@ -60,7 +60,7 @@ def read_chain(grid: Grid, fresh: Freshener | None = None) -> Chain | None:
         return None
     problems = [*sheet.problems, *sheet.misspelt(Header.SETTING, Header.VALUE, Header.FROM, Header.WHEN)]
     formulas = sheet.formulas(*_SHAPING)
-    sheet = _unmerged_chain(_with_results(sheet, formulas, fresh, problems) if fresh else sheet)
+    sheet = unmerged_chain(_with_results(sheet, formulas, fresh, problems) if fresh else sheet)
     steps: list[Step] = []
     for row in sheet.body_rows():
         action = sheet.entry(row, Header.ACTION)
@@ -99,13 +99,18 @@ def _with_results(sheet: HeadedGrid, formulas: list[Entry], fresh: Freshener, pr
     return sheet.with_cells(results)
 
 
-def _unmerged_chain(sheet: HeadedGrid) -> HeadedGrid:
+def unmerged_chain(sheet: HeadedGrid) -> HeadedGrid:
     def repeats(row: int, header: str) -> bool:
         if sheet.text(row, Header.ACTION):
             return header not in (Header.STEP, Header.ACTION)
         return header in (Header.VALUE, Header.OFF) and bool(sheet.text(row, Header.SETTING))
 
     return sheet.unmerged(repeats)
+
+
+def unmerged_listing(sheet: HeadedGrid) -> HeadedGrid:
+    name = "Name" if "Name" in sheet.columns else "Test"
+    return sheet.unmerged(lambda row, header: header != name and bool(sheet.text(row, name)))
 
 
 def _read_step(sheet: HeadedGrid, row: int) -> Step:
@@ -151,13 +156,12 @@ def _with_default_names(steps: list[Step]) -> tuple[Step, ...]:
     return tuple(named)
 
 
-def _headed(grid: Grid, headers: tuple[str, ...], name: str, problems: list[Problem]) -> HeadedGrid | None:
-    """`name` heads the column that tells one row from another."""
+def _headed(grid: Grid, headers: tuple[str, ...], problems: list[Problem]) -> HeadedGrid | None:
     sheet = HeadedGrid.find(grid, headers[0], headers)
     if sheet:
         deciding = (header for header in headers if header not in ("Test", "Description", "Note"))
         problems += [*sheet.problems, *sheet.misspelt(*deciding)]
-        return sheet.unmerged(lambda row, header: header != name and bool(sheet.text(row, name)))
+        return unmerged_listing(sheet)
     if grid.rows:
         message = f"this sheet has no header row. Add one with {', '.join(headers)}."
         problems.append(Problem(Severity.ERROR, message, CellRef(grid.sheet, min(grid.rows), 1)))
@@ -165,7 +169,7 @@ def _headed(grid: Grid, headers: tuple[str, ...], name: str, problems: list[Prob
 
 
 def _read_parameters(grid: Grid, problems: list[Problem]) -> tuple[Parameter, ...]:
-    sheet = _headed(grid, PARAMETER_HEADERS, "Name", problems)
+    sheet = _headed(grid, PARAMETER_HEADERS, problems)
     if sheet is None:
         return ()
     parameters: dict[str, Parameter] = {}
@@ -182,7 +186,7 @@ def _read_parameters(grid: Grid, problems: list[Problem]) -> tuple[Parameter, ..
 
 
 def _read_tests(grid: Grid, problems: list[Problem]) -> tuple[ChainTest, ...]:
-    sheet = _headed(grid, TEST_HEADERS, "Test", problems)
+    sheet = _headed(grid, TEST_HEADERS, problems)
     if sheet is None:
         return ()
     tests = []

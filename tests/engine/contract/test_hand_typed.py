@@ -9,7 +9,18 @@ from chainsheet.engine.commands.options import Options
 from chainsheet.engine.model.cells import Area, Cell, Grid
 from chainsheet.engine.sheets.reading import read_chain
 from support import needs
-from support.chains import HEADER, RealFormula, chain_rows, make_book, problems, run_book, run_chain, sheet_rows
+from support.chains import (
+    HEADER,
+    RealFormula,
+    chain_rows,
+    command_json,
+    command_line,
+    make_book,
+    problems,
+    run_book,
+    run_chain,
+    sheet_rows,
+)
 
 CHAIN = """
     Price list | Records | | [{"SKU": "A", "Unit price": 2.675}, {"SKU": "B", "Unit price": 4}]
@@ -142,6 +153,12 @@ def test_and_so_does_each_after_a_save_through_libreoffice(tmp_path):
         assert_same_run(path)
 
 
+def test_names_match_however_their_characters_were_typed(tmp_path):
+    tables = {"Rows": [["Cafe\u0301", "Buyer's name", "Other"], [1, "Ann", 2]]}
+    ran = run_chain(tmp_path, "| \uff33elect | | Caf\u00e9, Buyer\u2019s name", tables=tables)
+    assert ran.frame.rows() == [(1, "Ann")]
+
+
 def test_a_cell_merged_over_several_steps_holds_for_each():
     rows = [HEADER, *chain_rows("A | Log | | a | In | | x\n| | retries | 1\n| Fail | | b\n| Finish")]
     typed_cells = {
@@ -181,3 +198,16 @@ def test_a_text_too_long_for_a_cell_is_shown_cut_on_the_preview_sheet(tmp_path):
     ran = run_chain(tmp_path, "| Finish", tables={"Rows": [{"Text": "a" * 40_000, "List": ["b" * 40_000]}]})
     _, text, listed = sheet_rows(ran.path, "ETL Preview")[-1]
     assert (ran.status, text[-2:], listed[-2:]) == ("ok", "a…", "b…")
+
+
+def test_merged_cells_keep_their_meaning_in_a_file_and_through_an_export(tmp_path):
+    chain = '| Records | | {"N": 1}\n| Calculate | [N] | [N] + 1 | | | x\n| Calculate | [N] | [N] * 10'
+    tests = [["Chain", "Test", "Expected"], ["Main", "One", '{"N": 1}'], [None, "Two", '{"N": 1}']]
+    book = openpyxl.load_workbook(path := make_book(tmp_path / "b.xlsx", {"Chain Main": chain, "ETL Tests": tests}))
+    book["Chain Main"].merge_cells("G3:G4")
+    book["ETL Tests"].merge_cells("A2:A3")
+    book.save(path)
+    command_line("export", path, tmp_path / "b.toml")
+    command_line("init", tmp_path / "copy.xlsx", "--from", tmp_path / "b.toml")
+    for each in (path, tmp_path / "copy.xlsx"):
+        assert [test["passed"] for test in command_json("test", each)[1]["tests"]] == [True, True]

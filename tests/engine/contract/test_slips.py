@@ -1,8 +1,11 @@
 """Slips that would otherwise run, and give something other than what was meant."""
 
+from datetime import date
+
 import pytest
 
-from support.chains import all_problems, book_with, command_json, make_book, run_chain
+from chainsheet.engine.commands.options import Options
+from support.chains import RealFormula, all_problems, book_with, command_json, make_book, run_chain
 
 ROWS = 'Rows | Records | | [{"Qty": 1, "SKU": "a"}, {"Qty": 5, "SKU": "b"}]\n'
 WRITE = "\n| Write sheet | | Out"
@@ -106,6 +109,7 @@ def test_a_parameter_with_spaces_has_underscores_in_a_formula(tmp_path):
         ('| Filter | | [SKU] = "${Code}"', "warning", "For the parameter, type Code."),
         ("| Filter | | [Qty] > Rate", "error", "Add it to ETL Parameters"),
         ("| Filter | | Rows.rows > 0", "error", "put ${Rows.rows} in Set fields"),
+        ("| Calculate | [N] | COUNT(Rows)", "error", "as Rows[Column]"),
         ("| Select | | Qty; SKU", "error", "Type commas between the names"),
         ("| Rename | [SKU] | qty", "error", "two columns called [qty]"),
         ("| Remove duplicates", "error", "Did you mean 'Distinct'?"),
@@ -115,6 +119,42 @@ def test_a_parameter_with_spaces_has_underscores_in_a_formula(tmp_path):
 def test_the_message_names_the_fix(tmp_path, step, severity, said):
     found, message = only(tmp_path, ROWS + step + WRITE, parameters={"Code": "a"})
     assert (found, said in message) == (severity, True), message
+
+
+def test_a_link_to_a_sheet_says_which_step_to_name(tmp_path):
+    chain = "| Read sheet | | Prices\n" + ROWS + "| Lookup | with | Prices\n| | on | SKU" + WRITE
+    assert only(tmp_path, chain, sheets={"Prices": [["SKU"], ["a"]]})[1].endswith("Type that name in Step on row 2.")
+
+
+def test_a_sheet_that_a_field_may_name_is_not_missing(tmp_path):
+    ran = run_chain(tmp_path, ROWS + "| Write sheet | | SKU ${SKU}\n| Read sheet | | SKU b")
+    assert ran.rows == [{"Qty": 5, "SKU": "b"}]
+
+
+def test_a_column_in_a_calls_parameter_is_not_passed_as_text(tmp_path):
+    chain, sheets = ROWS + "| Call | | Sub\n| | [Code] | [sku]" + WRITE, {"Chain Sub": "| Log | | ${Code}"}
+    assert (
+        only(tmp_path, chain, sheets=sheets)[1]
+        == "'Chain Main'!D4: [sku] is only text here. For the field, type ${SKU}."
+    )
+
+
+def test_a_real_formula_never_reads_a_parameters_cell_that_is_not_its_value(tmp_path):
+    parameters = {"run_date": date(2020, 1, 1), "Eve": RealFormula("=B2-1")}
+    ran = run_chain(
+        tmp_path, "| Calculate | [Day] | Eve", parameters=parameters, options=Options(date=date(2025, 3, 31))
+    )
+    assert ran.rows == [{"Day": date(2025, 3, 30)}]
+    parameters = {"Top": (5, None, "Top"), "Twice": RealFormula("=B2*2")}
+    severity, message = only(tmp_path, ROWS + WRITE, parameters=parameters, sheets={"Chain Top": ROWS})
+    assert (severity, message.startswith("'ETL Parameters'!B3: this formula reads")) == ("error", True)
+
+
+def test_the_log_never_overwrites_a_sheet_of_the_users(tmp_path):
+    path = book_with(tmp_path, ROWS + WRITE, sheets={"ETL Log": [["Date", "Loaded by"], ["May", "Ann"]]})
+    before = path.read_bytes()
+    code, shown = command_json("run", path)
+    assert (code, "Rename or delete it" in shown["message"], path.read_bytes()) == (2, True, before)
 
 
 def test_an_unknown_locale_is_an_error_at_its_own_cell(tmp_path):
