@@ -9,7 +9,7 @@ from .names import fold, split_outside_brackets, unbracket
 from .problems import ChainsheetError
 
 _PLACEHOLDER = re.compile(r"\$\$\{|\$\{(?P<inside>(?:\[[^\[\]]*\]|[^{}])*+)(?P<end>\})?")
-_ANY_NAME = re.compile(r"(?:\$\{[^}]*\})+")
+ANY_NAME = re.compile(r"(?:\$\{[^}]*\})+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def parse_template(text: str) -> Template:
 
 def could_be(typed: str, name: str) -> bool:
     """Whether some values for its `${names}` would make the text this name."""
-    return re.fullmatch(".*".join(map(re.escape, _ANY_NAME.split(fold(typed)))), fold(name)) is not None
+    return re.fullmatch(".*".join(map(re.escape, ANY_NAME.split(fold(typed)))), fold(name)) is not None
 
 
 def _placeholder(inside: str, position: int) -> Placeholder:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from ..model.chain import Chain
 from ..model.names import fold
 from ..model.problems import Refused
+from ..model.template import ANY_NAME
 from ..model.touch import Place, Touch
 from .survey import Survey
 
@@ -20,8 +22,17 @@ def feeds(written: Touch, read: Touch) -> bool:
         table = re.escape(fold(written.part).rpartition(".")[2].strip("[]"))
         if not re.search(rf"(?<!\w){table}(?!\w)", fold(read.part)):
             return False
-    first, second = (re.sub(r"\$\{[^}]*\}", "*", fold(touch.target)) for touch in (written, read))
-    return first == second or fnmatchcase(first, second) or fnmatchcase(second, first)
+    first, second = _as_pattern(written.target), _as_pattern(read.target)
+    return first == second or _fits(first, second) or _fits(second, first)
+
+
+@lru_cache(maxsize=4096)
+def _as_pattern(target: str) -> str:
+    return ANY_NAME.sub("*", fold(target))
+
+
+def _fits(name: str, pattern: str) -> bool:
+    return ("*" in pattern or "?" in pattern or "[" in pattern) and fnmatchcase(name, pattern)
 
 
 def writers_first(survey: Survey, chains: Sequence[Chain]) -> list[Chain]:
