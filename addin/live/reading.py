@@ -23,7 +23,8 @@ def read_grid(workbook: Workbook, sheet: str, area: Area | None) -> Grid:
     for (row, column), (value, formula) in sorted(held.items()):
         code = formats[row, column]
         rows.setdefault(row, {})[column] = Cell(_typed(value, code, workbook), formula, code)
-    return Grid(workbook.sheet_name(sheet), rows)
+    merges = () if area else tuple(sorted(_merges(workbook, sheet, list(held)), key=str))
+    return Grid(workbook.sheet_name(sheet), rows, merges)
 
 
 def read_contents(workbook: Workbook, sheet: str, area: Area | None) -> dict[Position, tuple[Any, str | None]]:
@@ -54,10 +55,24 @@ def read_formats(workbook: Workbook, sheet: str, positions: list[Position]) -> d
     code = native.number_format(workbook.cells(sheet, area))
     if code is not None or len(positions) == 1:
         return dict.fromkeys(positions, code or "General")
+    one, other = _parted(positions)
+    return read_formats(workbook, sheet, one) | read_formats(workbook, sheet, other)
+
+
+def _merges(workbook: Workbook, sheet: str, positions: list[Position]) -> set[Area]:
+    """Those that these cells are in."""
+    if not positions or (cells := workbook.cells(sheet, bounds(positions))).merge_cells is False:
+        return set()
+    if len(positions) == 1:
+        return {area_of(cells.merge_area)}
+    one, other = _parted(positions)
+    return _merges(workbook, sheet, one) | _merges(workbook, sheet, other)
+
+
+def _parted(positions: list[Position]) -> tuple[list[Position], list[Position]]:
+    area = bounds(positions)
     first = _halves(area, by_columns=area.width > 1)[0]
-    inside = [position for position in positions if first.contains(*position)]
-    outside = [position for position in positions if not first.contains(*position)]
-    return read_formats(workbook, sheet, inside) | read_formats(workbook, sheet, outside)
+    return [at for at in positions if first.contains(*at)], [at for at in positions if not first.contains(*at)]
 
 
 def filled_blocks(workbook: Workbook, sheet: str, area: Area | None) -> Iterator[Area]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from ...engine.model.book import NamedArea
 from ...engine.model.cells import Area, CellRef
+from ...engine.model.changes import Position
 from ...engine.model.problems import Refused
 from ...engine.xlsx.table_followers import Reshaping, check_formulas
 from ...engine.xlsx.table_layout import Layout, OldColumn, OldTable, in_the_way
+from ...engine.xlsx.table_record import check_nothing_typed_is_lost, record_name
 from .native import native
 from .reading import filled_blocks, read_contents
 from .workbook import Workbook, area_of
@@ -27,17 +30,36 @@ def survey(workbook: Workbook, place: NamedArea) -> OldTable:
     columns = []
     for column in range(area.left, area.right + 1):
         formulas = [formula for (row, at), (_, formula) in held.items() if at == column and row > area.top]
-        columns.append(OldColumn(str(held[area.top, column][0]), any(formulas), not all(formulas)))
+        typed = formulas.count(None)
+        # A stray formula among typed notes must not be filled down over them.
+        columns.append(OldColumn(str(held[area.top, column][0]), len(formulas) > 2 * typed, typed > 0))
     return OldTable(place, columns, body.height <= 1 and not any(column.has_values for column in columns))
 
 
 def check_empty(workbook: Workbook, sheet: str, room: Area, wanted: Area) -> None:
     cells = workbook.cells(sheet, room)
-    if native.count_filled(cells):
-        block = next(block for block in filled_blocks(workbook, sheet, room) if read_contents(workbook, sheet, block))
-        raise in_the_way(CellRef(sheet, *min(read_contents(workbook, sheet, block))), wanted)
+    if filled := _first_filled(workbook, sheet, room):
+        raise in_the_way(CellRef(sheet, *filled), wanted)
     if cells.merge_cells is not False:
         raise in_the_way(CellRef(sheet, room.top, room.left), wanted, "or one near it is merged")
+
+
+def _first_filled(workbook: Workbook, sheet: str, area: Area) -> Position | None:
+    if not native.count_filled(workbook.cells(sheet, area)):
+        return None
+    contents = (read_contents(workbook, sheet, block) for block in filled_blocks(workbook, sheet, area))
+    return next((min(held) for held in contents if held), None)
+
+
+def record_of(workbook: Workbook, table: str) -> str:
+    """Which of its columns a chain wrote."""
+    names, name = workbook.book.names, record_name(table)
+    return str(names[name].refers_to).removeprefix("=") if name in names else ""
+
+
+def check_typed_columns(workbook: Workbook, old: OldTable, layout: Layout) -> None:
+    record = record_of(workbook, old.place.name)
+    check_nothing_typed_is_lost(old, layout, record, partial(_first_filled, workbook, old.place.sheet))
 
 
 def check_unused(workbook: Workbook, old: OldTable, layout: Layout) -> None:

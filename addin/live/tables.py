@@ -13,13 +13,14 @@ from ...engine.xlsx.references import copied
 from ...engine.xlsx.rules import table_name
 from ...engine.xlsx.serials import epoch, first_day
 from ...engine.xlsx.table_layout import Layout, OldTable, lay_out, table_at
+from ...engine.xlsx.table_record import new_record, record_name
 from ...engine.xlsx.table_values import SheetColumn, sheet_columns
 from .filters import lift_filters
 from .keeping import keep_blocks
 from .looks import freeze_rows
 from .native import native
 from .reading import read_contents
-from .surveying import SAMPLE_ROWS, check_empty, survey
+from .surveying import SAMPLE_ROWS, check_empty, check_typed_columns, record_of, survey
 from .workbook import Workbook
 from .writing import AS_TEXT, TEXT_FORMAT, Raw, row_blocks
 
@@ -39,15 +40,27 @@ def write_table(workbook: Workbook, change: WriteTable) -> None:
     layout = lay_out(anchor, [column.header for column in columns], count, old, change.append)
     for room in layout.room:
         check_empty(workbook, sheet, room, layout.area)
+    if old:
+        check_typed_columns(workbook, old, layout)
     filling = _Filling(workbook, sheet, layout, columns)
     lift_filters(workbook, sheet)
     workbook.way_back.append(_way_back(workbook, anchor, old, layout))
     if old:
         filling.reshape(old)
-    else:
-        filling.create()
+    name = old.place.name if old else filling.create()
     filling.fill(count)
+    record = record_of(workbook, name) if old else ""
+    if (wanted := new_record(layout, record)) != record:
+        _keep_record(workbook, name, wanted)
+        workbook.way_back.append(partial(_keep_record, workbook, name, record))
     workbook.notes += layout.notes
+
+
+def _keep_record(workbook: Workbook, table: str, record: str) -> None:
+    if record:
+        native.hide_name(workbook.book.names.add(record_name(table), f"={record}"))
+    else:
+        workbook.book.names[record_name(table)].delete()
 
 
 def _way_back(workbook: Workbook, anchor: CellRef, old: OldTable | None, layout: Layout) -> Callable[[], None]:
@@ -84,15 +97,17 @@ class _Filling:
         left = self.layout.area.left + index
         return replace(area, left=left, right=left)
 
-    def create(self) -> None:
-        """The table is made before it is filled, or a table next to it would spread over the cells."""
+    def create(self) -> str:
+        """Gives its name. It is made before it is filled, or a table next to it would spread over the cells."""
         workbook, area = self.workbook, self.layout.area
         sheet = workbook.sheet(self.sheet)
         if not native.count_filled(sheet.used_range) and area.top <= _MOST_FROZEN_ROWS:
             freeze_rows(workbook, FreezeRows(self.sheet, area.top))
         taken = [name.name for name in workbook.book.names] + [named.name for named in workbook.named_areas()]
-        sheet.tables.add(self.cells(area), name=table_name(self.sheet, taken))
+        name = table_name(self.sheet, taken)
+        sheet.tables.add(self.cells(area), name=name)
         self._write_headers()
+        return name
 
     def reshape(self, old: OldTable) -> None:
         table = self.workbook.sheet(self.sheet).tables[old.place.name]

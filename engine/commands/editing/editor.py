@@ -15,6 +15,7 @@ from ...sheets.comforts import new_rows_look
 from ...sheets.reading import read_chain, read_definitions
 from .edit import Edited, StepRef, StepRefs
 from .mentions import mentions, rewritten, stand_ins
+from .merges import check_merges
 from .overlay import RowChange, row_after
 from .snapshot import is_chain_sheet, writing
 
@@ -79,6 +80,7 @@ class ChainEditor:
 
     def apply(self, changes: Sequence[Change]) -> None:
         if changes:
+            check_merges(self.chain, self.grid, changes)
             self.draft.apply(changes)
             self._moves += [change for change in changes if isinstance(change, RowChange)]
             self.chain = find_chain(self.draft, self.sheet)

@@ -1,8 +1,9 @@
 """What changes do to a grid, worked out in memory."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from ...model.cells import Cell, Grid
+from ...model.cells import Area, Cell, Grid
 from ...model.changes import Change, ClearSheet, DeleteRows, InsertRows, MoveRows, SetCells
 
 RowChange = InsertRows | DeleteRows | MoveRows
@@ -47,10 +48,16 @@ def grid_after(grid: Grid, change: Change) -> Grid:
     """Formulas keep their text and their last result: only a real Book makes references follow."""
     if isinstance(change, RowChange):
         moved = {row_after(row, [change]): cells for row, cells in grid.rows.items()}
-        return Grid(grid.sheet, {row: moved[row] for row in sorted(filter(None, moved))})
+        merges = filter(None, (_merge_after(area, change) for area in grid.merges))
+        return Grid(grid.sheet, {row: moved[row] for row in sorted(filter(None, moved))}, tuple(merges))
     if isinstance(change, SetCells):
         return _with_cells(grid, change)
     return Grid(grid.sheet) if isinstance(change, ClearSheet) else grid
+
+
+def _merge_after(area: Area, change: RowChange) -> Area | None:
+    rows = list(filter(None, (row_after(row, [change]) for row in range(area.top, area.bottom + 1))))
+    return replace(area, top=min(rows), bottom=max(rows)) if rows else None
 
 
 def _with_cells(grid: Grid, change: SetCells) -> Grid:
@@ -61,4 +68,4 @@ def _with_cells(grid: Grid, change: SetCells) -> Grid:
             rows.setdefault(row, {})[column] = cell
         else:
             rows.get(row, {}).pop(column, None)
-    return Grid(grid.sheet, {row: dict(sorted(rows[row].items())) for row in sorted(rows) if rows[row]})
+    return replace(grid, rows={row: dict(sorted(rows[row].items())) for row in sorted(rows) if rows[row]})

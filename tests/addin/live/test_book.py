@@ -165,10 +165,10 @@ def test_a_range_over_a_tables_rows_grows_with_it(excel, book):
 
 
 def test_a_value_typed_over_a_formula_is_not_carried_down(excel, book):
-    cells = {(2, 3): Cell(None, "=B2*2"), (3, 3): 99}
-    book.apply([c.WriteTable("S", sales(2).with_columns(Double=None)), c.SetCells("S", cells)])
+    cells = {(2, 3): Cell(None, "=B2*2"), (3, 3): Cell(None, "=B3*2"), (4, 3): 99}
+    book.apply([c.WriteTable("S", sales(3).with_columns(Double=None)), c.SetCells("S", cells)])
     book.apply([c.WriteTable("S", sales(1), append=True)])
-    assert [row[2] for row in values(book, "S")] == ["Double", 2, 99, 2]
+    assert [row[2] for row in values(book, "S")] == ["Double", 2, 4, 99, 2]
 
 
 @pytest.mark.parametrize("formula", ["=SUM(Report[Qty])", "=SUM(Report[qty])", "=Report!B2"])
@@ -188,6 +188,30 @@ def test_columns_end_up_in_the_results_order(book, names):
     book.apply([c.WriteTable("S", frame(names))])
     assert values(book, "S") == [list(names), list(names.upper())]
     assert tables(book, "S") == [str(Area(1, 1, 2, len(names)))]
+
+
+@pytest.mark.parametrize("given", [sales(1), pl.DataFrame()], ids=["rows", "no columns"])
+def test_a_column_that_the_user_typed_is_never_lost(book, given):
+    book.apply([c.WriteTable("S", sales(3).with_columns(Mine=None)), c.WriteTable("S", sales(3))])
+    book.with_workbook(lambda workbook: workbook.sheet("S").tables[0].resize(workbook.cells("S", Area(1, 1, 4, 3))))
+    book.apply([c.SetCells("S", {(2, 3): "late", (3, 3): Cell(None, "=1+1"), (4, 3): "paid"})])
+    before = everything(book)
+    with pytest.raises(Refused, match=r"C2: the column .* does not come from the chain"):
+        book.apply([c.AddSheet("New"), c.WriteTable("S", given)])
+    assert everything(book) == before
+
+
+def test_a_saved_table_may_lose_a_column_that_the_chain_wrote_in_excel(excel, book, tmp_path):
+    book.apply([c.WriteTable("S", sales(2))])
+    saved = FileBook(excel.save_copy(book, tmp_path / "Saved.xlsx"))
+    saved.apply([c.WriteTable("S", sales(1).drop("Qty"))])
+    assert values(saved, "S") == [["Item"], ["item 1"]]
+
+
+def test_merged_cells_are_told(excel, book):
+    book.apply([c.SetCells("S", {(1, 1): "a", (2, 2): "b", (5, 3): "c"})])
+    excel.do('Range("B2:B4").Merge')
+    assert book.read_grid("S").merges == (Area(2, 2, 4, 2),)
 
 
 def test_a_batch_is_refused_whole_for_a_clash_within_it(book):
