@@ -12,6 +12,7 @@ from ...engine.commands import editing
 from ...engine.commands.run import run
 from ...engine.model.problems import ChainsheetError
 from ...engine.model.report import Monitor, RunReport, Status, StepReport
+from ...engine.sheets.status import rows_in_shown
 from ..resident.contact import log_file
 from ..resident.desk import Desk
 from .describing import problem_json
@@ -120,7 +121,7 @@ def run_json(run: RunReport, result: Json | None = None) -> Json:
                 "step": step.step,
                 "depth": step.depth,
                 "status": step.status,
-                "rows_in": step.rows_in,
+                "rows_in": rows_in_shown(step),
                 "rows_out": step.rows_out,
                 "rejected": step.rejected,
                 "seconds": step.seconds,

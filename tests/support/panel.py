@@ -15,6 +15,8 @@ _QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-gpu",
+    "--disable-features=BackForwardCache,RenderDocument",
+    "--disable-site-isolation-trials",
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
@@ -23,25 +25,31 @@ _QUIET = [
 
 @contextmanager
 def chromium():
+    """One tab, for many tests: a new one costs more than most tests do."""
     program = needs.program("chromium", "chromium-browser")
     api = needs.module("playwright.sync_api")
     api.expect.set_options(timeout=PATIENCE_MS)
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
-        yield browser
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        yield page
         browser.close()
 
 
 class Panel:
-    def __init__(self, browser, server, key, size=WIDE, **query):
-        self.server, self.key = server, key
-        self.page = browser.new_page(viewport=size)
-        self.page.set_default_timeout(PATIENCE_MS)
+    def __init__(self, page, server, key, size=WIDE, **query):
+        self.page, self.server, self.key = page, server, key
         self.faults, self.addresses = [], []
-        self.page.on("pageerror", lambda error: self.faults.append(error.stack))
-        self.page.on("console", self._hear)
-        self.page.on("request", lambda request: self.addresses.append(request.url))
-        self.page.on("response", lambda answer: answer.status >= 500 and self.faults.append(answer.url))
+        self._listeners = {
+            "pageerror": lambda error: self.faults.append(error.stack),
+            "console": lambda message: self._hear(message),
+            "request": lambda request: self.addresses.append(request.url),
+            "response": lambda answer: answer.status >= 500 and self.faults.append(answer.url),
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+        page.set_viewport_size(size)
         self.page.goto(panel_page(server.contact, key, **query))
         self.pane, self.toast = self.page.locator("#pane"), self.page.locator("#toast")
         self.preview = self.page.get_by_role("region", name="Preview")
@@ -55,7 +63,11 @@ class Panel:
             self.faults.append(message.text)
 
     def close(self):
-        self.page.context.close()
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+        self.page.unroute_all(behavior="ignoreErrors")
+        self.page.mouse.move(0, 0)
+        self.page.goto("about:blank")
 
     def idle(self):
         self.page.locator("body[aria-busy=false]").wait_for()

@@ -9,7 +9,7 @@ from support.resident import running_resident
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     with chromium() as started:
         yield started
 
@@ -21,7 +21,7 @@ def storage():
 
 
 @pytest.fixture
-def open_panel(browser, storage, tmp_path):
+def open_panel(tab, storage, tmp_path):
     """Opens the panel on a workbook with these sheets. The page must raise no fault and call no one else."""
     with ExitStack() as stack:
         server = stack.enter_context(running_resident())
@@ -38,7 +38,7 @@ def open_panel(browser, storage, tmp_path):
                 excel = stack.enter_context(running_excel())
                 excel.open(path)
                 key = server.desk.add(str(path), lambda: LiveBook(str(path.resolve())))
-            opened.append(Panel(browser, server, key, size, **query))
+            opened.append(Panel(tab, server, key, size, **query))
             opened[-1].excel = excel
             stack.callback(opened[-1].close)
             return opened[-1]

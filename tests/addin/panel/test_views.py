@@ -142,7 +142,7 @@ def test_test_inputs_are_added_checked_chosen_and_deleted_with_undo(open_panel):
     panel.idle()
     assert chosen_test(panel.book, "Sales") == "Two"
     panel.page.reload()
-    expect(panel.page.locator("#banners")).to_contain_text("use the test input Two")
+    expect(panel.page.locator("#banners")).to_contain_text("use the test input “Two”")
     panel.click("Run")
     expect(result(panel)).to_have_text(["2", "4"])
 

@@ -97,7 +97,7 @@ export function banners() {
     test &&
       notice(
         "note",
-        `Previews and runs use the test input ${test}.`,
+        `Previews and runs use the test input “${test}”.`,
         button("Stop using it", () => useTest(null)),
       ),
     runs.active && progress(runs.active),

@@ -40,7 +40,7 @@ export function livePreview(at) {
     summary = `${plural(table.total, "row")}${partial ? " of a sample" : ""}${shown}`;
     const remarks = [...notes, parameters.join("; ")].filter(Boolean);
     const [first, ...rest] = remarks;
-    const heading = h("summary", {}, rest.length > 0 && h("strong", {}, `${remarks.length} notes `), first);
+    const heading = h("summary", {}, rest.length > 0 && h("strong", {}, `${remarks.length} notes · `), first);
     const others = rest.map((remark) => h("p", {}, remark));
     fill(body, dataTable(table, "Preview rows"), first && h("details.remarks", {}, heading, others));
   }

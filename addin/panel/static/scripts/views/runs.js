@@ -97,7 +97,7 @@ function timings(steps) {
         step.status !== "ok" && badge(step.status),
         remarks.map((remark) => h("small", {}, remark)),
       ),
-      number(ran && count(step.rows_in)),
+      number(ran && step.rows_in !== null && count(step.rows_in)),
       number(ran && count(step.rows_out)),
       h("td", {}, ran && step.status !== "in progress" && bar),
     );
