@@ -44,6 +44,10 @@ def real_path(path: str | Path) -> Path:
     raise ChainsheetError(f"the links in {path} lead round in a circle. Use the real path.")
 
 
+def is_this_machine(host: str) -> bool:
+    return host.lower() in ("localhost", "127.0.0.1", "::1")
+
+
 def site_of(address: str) -> str:
     """The scheme, host and port of an address: all that decides who receives a request."""
     match = _AUTHORITY.match(address.strip())

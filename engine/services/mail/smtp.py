@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...model.problems import ChainsheetError, Unavailable
+from ..places import is_this_machine
 from ..secrets import redact
 from ..waiting import Caller, InDoubt, Passing, abandoned_on_cancel
 
 _SERVER = re.compile(r"(?:(smtps?)://)?(\[[0-9a-f:]+\]|[\w.-]+)(?::([0-9]{1,5}))?/?", re.IGNORECASE)
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class NotTaken(ChainsheetError):
@@ -135,7 +135,7 @@ class Postman:
 
     def _check_plain_is_allowed(self, host: str) -> None:
         server = self._server
-        if host in _THIS_MACHINE and server.security in (None, "none"):
+        if is_this_machine(host) and server.security in (None, "none"):
             return
         if server.security != "none":
             raise Unavailable(

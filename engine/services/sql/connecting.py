@@ -20,6 +20,7 @@ _USUAL_DRIVERS = {
     "mariadb": "mysql+pymysql",
 }
 _EXTRAS = {"psycopg": "chainsheet[postgres]", "pymysql": "chainsheet[mysql]"}
+_UNVERIFIED = re.compile(r"support SSL|SSL is required|certificate", re.IGNORECASE)
 _REFUSED = re.compile(r"password|access denied|does not exist|unknown database|login failed", re.IGNORECASE)
 
 
@@ -32,6 +33,11 @@ def transaction(address: str, caller: Caller, *, writes: bool) -> Iterator[Datab
         # A connection to SQLite belongs to the thread that made it.
         connection = engine.connect() if address.startswith(SQLITE) else abandoned_on_cancel(engine.connect, caller)
     except (*faults, TypeError, ValueError, OSError) as error:
+        if kind.encryption_fix and _UNVERIFIED.search(_said(error)):
+            raise Unavailable(
+                f"the database offers no encryption that can be verified: {_said(error)}. {kind.encryption_fix}",
+                setting="connection",
+            ) from None
         fault = Unavailable if _REFUSED.search(_said(error)) else Passing
         raise fault(
             f"the database cannot be reached: {_said(error)}. Check the connection, and that it is running.",

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from ...model.problems import ChainsheetError
 from ...values.kinds import Kind, kind_of
+from ..places import is_this_machine
 from ..waiting import Caller
 from .columns import bindable, frame_of, series_of
 from .statements import Statement
@@ -17,6 +18,12 @@ BATCH_ROWS = 50_000
 CONNECT_SECONDS = 15
 _UNDONE_EVERYWHERE = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE")
 SqlType = sa.types.TypeEngine[Any]
+
+
+def is_remote(url: sa.URL) -> bool:
+    """No host, or a path, means a socket on this machine."""
+    hosts = url.normalized_query.get("host") or [url.host or ""]
+    return any(host and not host.startswith("/") and not is_this_machine(host) for host in hosts)
 
 
 class Named(sa.types.UserDefinedType[Any]):
@@ -38,6 +45,8 @@ class Database:
     """Whether a rollback removes a table that was made in the transaction."""
     temporary: ClassVar[bool] = False
     """Whether it has CREATE TEMPORARY TABLE ... AS SELECT."""
+    encryption_fix: ClassVar[str] = ""
+    """What to do when the server's certificate cannot be verified."""
     types: ClassVar[dict[Kind, SqlType]] = {
         Kind.WHOLE: sa.BigInteger(),
         Kind.NUMBER: sa.Double(),

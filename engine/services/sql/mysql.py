@@ -1,5 +1,6 @@
 """MySQL and MariaDB through PyMySQL."""
 
+import ssl
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any, ClassVar
@@ -11,7 +12,7 @@ from sqlalchemy.dialects import mysql
 
 from ...model.problems import ChainsheetError
 from ...values.kinds import Kind, kind_of
-from .database import CONNECT_SECONDS, Database, SqlType
+from .database import CONNECT_SECONDS, Database, SqlType, is_remote
 from .statements import Statement
 
 _KEY_CHARACTERS = 768
@@ -28,6 +29,7 @@ _EMPTY_TYPES: dict[int, pl.DataType] = {
 
 class MySQL(Database):
     guarded = temporary = True
+    encryption_fix = "Add ?ssl_ca= and its issuer's file to the connection, or ?ssl_disabled=true to go without."
     types: ClassVar[dict[Kind, SqlType]] = {
         **Database.types,
         Kind.TIME: mysql.TIME(fsp=6),
@@ -38,7 +40,10 @@ class MySQL(Database):
 
     @classmethod
     def engine(cls, url: sa.URL, *, writes: bool) -> sa.Engine:
-        options = {} if "connect_timeout" in url.query else {"connect_timeout": CONNECT_SECONDS}
+        options: dict[str, object] = {} if "connect_timeout" in url.query else {"connect_timeout": CONNECT_SECONDS}
+        if is_remote(url) and not any(name.startswith("ssl") for name in url.query):
+            # PyMySQL would verify nothing, and fall back to no encryption.
+            options["ssl"] = ssl.create_default_context()
         return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
 
     @property

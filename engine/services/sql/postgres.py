@@ -1,11 +1,13 @@
 """PostgreSQL through psycopg. Rows travel as CSV over COPY, which polars reads and writes in bulk."""
 
+import os
 import re
 from collections.abc import Iterator
 from io import BytesIO
 from select import select
 from typing import Any, ClassVar
 
+import certifi
 import polars as pl
 import psycopg
 import sqlalchemy as sa
@@ -15,7 +17,7 @@ from ...model.problems import ChainsheetError
 from ...values.hidden import column
 from ...values.kinds import Kind, kind_of
 from .columns import bindable, decimals_of, frame_of, if_all_fit
-from .database import CONNECT_SECONDS, Database, Named, SqlType
+from .database import CONNECT_SECONDS, Database, Named, SqlType, is_remote
 from .statements import Statement
 
 _CHUNK_BYTES = 16 * 1024**2
@@ -29,6 +31,7 @@ _INTERVAL = r"^(?:(?<days>-?\d+) days? ?)?(?:(?<sign>[+-]?)(?<h>\d+):(?<m>\d\d):
 
 class Postgres(Database):
     guarded = undoes_create = temporary = True
+    encryption_fix = "Add ?sslrootcert= and its issuer's file to the connection, or ?sslmode=prefer to go without."
     types: ClassVar[dict[Kind, SqlType]] = {
         **Database.types,
         Kind.LIST: Named("jsonb"),
@@ -38,6 +41,9 @@ class Postgres(Database):
     @classmethod
     def engine(cls, url: sa.URL, *, writes: bool) -> sa.Engine:
         usual = {"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 60, "application_name": "chainsheet"}
+        if is_remote(url) and "sslmode" not in url.query and "PGSSLMODE" not in os.environ:
+            # libpq would verify nothing, and fall back to no encryption.
+            usual |= {"sslmode": "verify-full", "sslrootcert": os.environ.get("PGSSLROOTCERT", certifi.where())}
         options: dict[str, object] = {name: value for name, value in usual.items() if name not in url.query}
         # COPY and DDL take no parameters on the server, so the driver quotes the values.
         options |= {"cursor_factory": psycopg.ClientCursor, "client_encoding": "utf8"}

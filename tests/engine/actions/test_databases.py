@@ -350,6 +350,15 @@ def test_connections_that_do_not_work(tmp_path, connection, message):
     assert message in Step(tmp_path).refusal("Run SQL", ONE_ROW, "DELETE FROM t", setting)
 
 
+@only("postgresql", "mysql")
+def test_another_machine_must_offer_verified_encryption(db, monkeypatch):
+    monkeypatch.setattr("chainsheet.engine.services.sql.database.is_this_machine", lambda _: False)
+    way_out = "?sslmode=prefer" if db.kind == "postgresql" else "?ssl_disabled=true"
+    chain = f"| Read SQL | | SELECT 1 AS n\n| | connection | {db.url}"
+    assert f"{way_out} to go without" in run_chain(db.folder, chain).report.message
+    assert run_chain(db.folder, chain + way_out).rows == [{"n": 1}]
+
+
 def test_cancel_stops_a_long_query(db):
     class Impatient(Monitor):
         def step_started(self, step):

@@ -193,7 +193,7 @@ def test_tls_is_verified_before_the_password_goes(tmp_path, monkeypatch, securit
 
 
 def test_another_machine_must_offer_encryption(tmp_path, mailbox, monkeypatch):
-    monkeypatch.setattr(smtp, "_THIS_MACHINE", ())
+    monkeypatch.setattr(smtp, "is_this_machine", lambda _: False)
     assert "offers no encryption" in send(tmp_path, mailbox, FOR_EACH_ROW).step("Mail").message
     plain = FOR_EACH_ROW + "\n| | security | none"
     assert "never sent unencrypted" in send(tmp_path, mailbox, plain + "\n| | user | ann").step("Mail").message
