@@ -14,10 +14,11 @@ from dataclasses import dataclass
 import polars as pl
 from isal import isal_zlib
 
+from ..model.limits import SHEET_CELLS
 from ..xlsx.package import relationships_part
 from ..xlsx.workbook import SheetEntry, Workbook
 from ..xlsx.zipping import copied_member, write_zip
-from .sheet_scan import PIECE_BYTES, SheetScan, sheet_pieces
+from .sheet_scan import PIECE_BYTES, SheetScan, sheet_pieces, sprawl
 
 _MOST_THREADS = 8
 _ROWS_TO_STRINGS = 8
@@ -84,6 +85,8 @@ def _load(workbook: Workbook, sheet: SheetEntry, xml: bytes, tag: str, above: in
     scan = SheetScan.of(xml, tag, with_errors=True)
     if f"</{tag}c>".encode() not in xml:
         return _Stretch(above, {}, scan)
+    if sprawl(lambda: [(xml, tag)]):
+        raise _UnevenError
     try:
         loaded = fastexcel.read_excel(_workbook_with(workbook, sheet, xml)).load_sheet(
             sheet.name, header_row=above - 1, schema_sample_rows=None, dtype_coercion="strict"
@@ -118,8 +121,11 @@ def _joined(stretches: list[_Stretch], body: int) -> dict[int, pl.Series]:
         return {}
     last = stretches[-1]
     height = last.above - body + len(next(iter(last.columns.values())))
+    places = sorted({place for stretch in stretches for place in stretch.columns})
+    if height * len(places) > SHEET_CELLS:
+        raise _UnevenError
     columns = {}
-    for place in sorted({place for stretch in stretches for place in stretch.columns}):
+    for place in places:
         own = [(each.above - body, each.columns[place]) for each in stretches if place in each.columns]
         filled = [(start, values) for start, values in own if values.count()]
         if len({values.dtype for _, values in filled}) > 1:

@@ -1,17 +1,20 @@
 """What calamine does not tell of an xlsx sheet, from one pass over its bytes that parses no XML."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import starmap
 
 import polars as pl
 
 from ..model.cells import Area, column_letters, column_number
+from ..model.limits import EXCEL_COLUMNS, SHEET_CELLS
 from ..xlsx.workbook import SheetEntry, Workbook
 
 PIECE_BYTES = 4 * 1024**2
 _PREFIX = re.compile(rb"<(\w+:)?worksheet[\s>]")
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)""")
+_ROW_NUMBER = re.compile(rb"""[^>]*\sr=["'][A-Z]*([0-9]{1,10})""")
 _MARKUP = {"&apos;": "'", "&quot;": '"', "&lt;": "<", "&gt;": ">", "&amp;": "&"}
 _CELL = pl.col("cell")
 _RESULT = _CELL.str.extract(r"<(?:\w+:)?[vt](?:\s[^>/]*)?>([^<]+)")
@@ -33,10 +36,8 @@ class SheetScan:
     def of(cls, piece: bytes, tag: str, *, with_errors: bool = False) -> "SheetScan":
         scan = cls()
         # Most pieces have none of these, and polars shows that in one pass, at a fixed cost for the call.
-        if len(piece) > PIECE_BYTES // 4:
-            signs = f"""<{tag}f|["']e["']|mergeCell"""
-            if pl.Series([piece]).cast(pl.String, strict=False).str.contains(signs).item() is False:
-                return scan
+        if len(piece) > PIECE_BYTES // 4 and not _may_hold(piece, f"""<{tag}f|["']e["']|mergeCell"""):
+            return scan
         if f"<{tag}f".encode() in piece:
             cells = _extracted(piece, rf"<{tag}c(?:\s[^>]*)?>\s*<{tag}f[\s>/](?s:.*?)</{tag}c>")
             scan.formula_cells = [cells] if len(cells) else []
@@ -89,14 +90,30 @@ def cell_styles(
     return _with_column(pl.concat(found))
 
 
-def farthest_value(workbook: Workbook, sheet: SheetEntry) -> Area:
-    """From A1 to the last row and column that hold anything."""
+def sprawl(pieces: Callable[[], Iterable[tuple[bytes, str]]]) -> Area | None:
+    """From A1 to the farthest value, if that is too many cells. The size that a sheet declares may be false."""
+    too_wide = SHEET_CELLS // max(starmap(_last_row, pieces()), default=1) + 1
+    if too_wide > EXCEL_COLUMNS:
+        return None
+    address = rf"""\sr=["'][A-Z]{{{len(column_letters(too_wide))}}}"""
+    if not any(_may_hold(piece, address) for piece, _ in pieces()):
+        return None
     bottom = right = 1
-    for piece, tag in sheet_pieces(workbook, sheet):
+    for piece, tag in pieces():
         cells = _extracted(piece, rf"<{tag}c\s[^>]*[^/]>").to_frame("cell").select(_ADDRESS)
         row, column = _with_column(cells).select(pl.col("row", "column").max().fill_null(1)).row(0)
         bottom, right = max(bottom, row), max(right, column)
-    return Area(1, 1, bottom, right)
+    return Area(1, 1, bottom, right) if bottom * right > SHEET_CELLS else None
+
+
+def _last_row(piece: bytes, tag: str) -> int:
+    starts = (piece.rfind(f"<{tag}{name} ".encode()) for name in ("row", "c"))
+    found = (_ROW_NUMBER.match(piece, start) for start in starts if start >= 0)
+    return max([1, *(int(number[1]) for number in found if number)])
+
+
+def _may_hold(piece: bytes, pattern: str) -> bool:
+    return pl.Series([piece]).cast(pl.String, strict=False).str.contains(pattern).item() is not False
 
 
 def _with_column(cells: pl.DataFrame) -> pl.DataFrame:

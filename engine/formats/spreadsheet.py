@@ -1,10 +1,9 @@
 """A workbook file of any format, and the cells of its sheets."""
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import python_calamine as calamine
@@ -21,12 +20,11 @@ from .headers import HEAD_ROWS
 from .large_sheets import top_cells
 from .ods import add_merges_and_errors
 from .options import ReadOptions, Request
-from .sheet_scan import farthest_value, scan_sheet
+from .sheet_scan import scan_sheet, sheet_pieces, sprawl
 from .source import Source
 from .xlsx_sheets import shower, untrusted_cells
 
 LARGE_SHEET_BYTES = 1024**2
-_DIMENSION = re.compile(rb"""dimension\s+ref=["']([A-Z0-9:]+)""")
 
 
 class Spreadsheet:
@@ -64,7 +62,7 @@ class Spreadsheet:
             return self.xlsx.package.members[self.xlsx.worksheet(sheet).part.lower()].file_size > LARGE_SHEET_BYTES
 
     def raw_cells(self, sheet: str) -> Cells:
-        self.refuse_sprawl(sheet)
+        self._refuse_sprawl(sheet)
         has_merges = not self.xlsx and not self._ods
         with self._explaining():
             loaded = self._calamine.get_sheet_by_name(sheet, load_merged_cells=has_merges)
@@ -113,21 +111,13 @@ class Spreadsheet:
                 f"{self._name} is damaged or is not a workbook ({error}). Open it in Excel and save it as .xlsx."
             ) from error
 
-    def refuse_sprawl(self, sheet: str) -> None:
+    def _refuse_sprawl(self, sheet: str) -> None:
         """Calamine makes room for every cell of the rectangle, however few are filled."""
-        if self.xlsx:
-            entry = self.xlsx.worksheet(sheet)
-            declared = _DIMENSION.search(next(self.xlsx.package.chunks(entry.part))[:4096])
-            area = Area.parse(declared[1].decode()) if declared else None
-            if (
-                area
-                and area.bottom * area.right > SHEET_CELLS
-                and (far := farthest_value(self.xlsx, entry)).bottom * far.right > SHEET_CELLS
-            ):
-                raise ChainsheetError(
-                    f"the values of '{sheet}' spread over {far}, which is more than {SHEET_CELLS:,} cells. "
-                    "Delete the stray cells far from the data."
-                )
+        if self.xlsx and (far := sprawl(partial(sheet_pieces, self.xlsx, self.xlsx.worksheet(sheet)))):
+            raise ChainsheetError(
+                f"the values of '{sheet}' spread over {far}, which is more than {SHEET_CELLS:,} cells. "
+                "Delete the stray cells far from the data."
+            )
 
 
 def _make_room(cells: Cells) -> None:

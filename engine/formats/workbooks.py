@@ -113,6 +113,5 @@ def _read_sheet(book: Spreadsheet, sheet: str, options: ReadOptions, request: Re
 
 def _quickly(book: Spreadsheet, sheet: str, options: ReadOptions, request: Request, table: Area | None) -> Block | None:
     if book.xlsx and request.head is None and book.is_large(sheet):
-        book.refuse_sprawl(sheet)
         return even_sheet(book.xlsx, book.xlsx.worksheet(sheet), options, request, table)
     return None
