@@ -1,5 +1,6 @@
 """A workbook, a sheet and a set of styles with nothing in them."""
 
+import io
 import zipfile
 from html import escape
 from pathlib import Path
@@ -98,3 +99,11 @@ def new_workbook(path: Path, first_sheet: str, *, macros: bool = False) -> None:
         for name, text in _PARTS.items():
             content = DECLARATION + text.format_map(fields).encode()
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def with_plain_styles(saved: io.BytesIO, path: Path) -> None:
+    """Write out a cell-less workbook that openpyxl made, without its styles, which the Open XML SDK faults."""
+    plain = DECLARATION + STYLES.format(main=f"{_SCHEMAS}/spreadsheetml/2006/main").encode()
+    with zipfile.ZipFile(saved) as source, explaining_write_faults(path), zipfile.ZipFile(path, "w") as archive:
+        for member in source.infolist():
+            archive.writestr(member, plain if member.filename == "xl/styles.xml" else source.read(member))

@@ -9,15 +9,17 @@ def why_in_use(path: Path) -> str | None:
     """A sentence on who has the workbook open, or None if nobody has."""
     excel, libreoffice = path.with_name(f"~${path.name}"), path.with_name(f".~lock.{path.name}#")
     if libreoffice.exists() and not _left_by_a_crash(libreoffice):
-        return (
-            f"{path.name} is open in LibreOffice (if it is not, delete the hidden file {libreoffice.name} beside it)."
-        )
+        return _open_in("LibreOffice", path, libreoffice)
     if sys.platform == "win32":
         # Here Excel holds the file itself, also over a network, so its mark proves nothing more.
         return f"{path.name} is open in Excel or another program." if _is_held(path) else None
     if excel.exists():
-        return f"{path.name} is open in Excel (if it is not, delete the hidden file {excel.name} beside it)."
+        return _open_in("Excel", path, excel)
     return None
+
+
+def _open_in(program: str, path: Path, mark: Path) -> str:
+    return f"{path.name} is open in {program} (if it is not, delete the hidden file {mark.name} beside it)."
 
 
 def _is_held(path: Path) -> bool:

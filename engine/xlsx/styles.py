@@ -95,6 +95,8 @@ class Styles:
         before = _shape(font)
         _change_font(font, change, explicit=False)
         if _shape(font) != before:
+            # openpyxl saves these in an order that the Open XML SDK calls an error.
+            font[:] = sorted(font, key=lambda part: [*_FONT, local_name(part)].index(local_name(part)))
             use("fontId", self._index("fonts", font), "applyFont")
         if change.fill is not None:
             use("fillId", self._index("fills", self._solid(change.fill)) if change.fill else 0, "applyFill")

@@ -5,7 +5,6 @@ import re
 import sys
 import zipfile
 
-import polars as pl
 import pytest
 
 from chainsheet.engine.commands.locking import sole_run
@@ -25,6 +24,7 @@ TWO_TABLES = "L | Sequence | | {0}\nR | Sequence | | {0}\n| | into | Other\n"
 TEXTS = '{} | Sequence | | 400000\n{} | Calculate | [Name] | "n" & [Number]\n'
 PAST_A_LIMIT = {
     "rows on a sheet": ("| Sequence | | 1048576", "1,048,576"),
+    "columns on a sheet": ('| Records | | {"a": 1, "b": 2}\n| Write sheet | | Result!XFD5', "16,384"),
     "characters in a cell": ('| Calculate | [Long] | REPT("x", 20000) & REPT("y", 20000)', "32,767"),
     "characters in a formula": ("| Calculate | [A] | 1" + "+1" * 10_000, "8,192"),
     "nesting in a formula": ("| Calculate | [A] | " + "(" * 4_000 + "1" + ")" * 4_000, "more than 64"),
@@ -109,12 +109,6 @@ def test_calls_too_deep(tmp_path):
 def test_a_file_past_a_limit(tmp_path, name, content, limit):
     (tmp_path / name).write_text(content())
     assert limit in refusal(tmp_path, f"| Read file | | {name}")
-
-
-@linux_only
-def test_too_many_columns_for_a_sheet(tmp_path):
-    pl.DataFrame({f"c{at}": [at] for at in range(limits.EXCEL_COLUMNS + 1)}).write_parquet(tmp_path / "wide.parquet")
-    assert "16,384" in refusal(tmp_path, "| Read file | | wide.parquet")
 
 
 @linux_only

@@ -1,3 +1,5 @@
+import re
+
 import openpyxl
 import pytest
 from openpyxl.styles import Font
@@ -159,3 +161,10 @@ def test_rows_are_made_tall_enough_for_wrapped_text(path):
     wrapping = StyleCells("Sheet1", [Area(1, 1, EXCEL_ROWS, 1)], Style(wrap=True))
     book.apply([wrapping, SetCells("Sheet1", texts), SetColumns("Sheet1", 1, 1, 20)])
     assert [opened(path).row_dimensions[row].height for row in (1, 2, 3)] == [None, 45, 20]
+
+
+def test_a_new_font_is_in_the_schemas_order_though_the_old_one_is_not(tmp_path):
+    book = typed_book(tmp_path / "book.xlsx", {"Data": [["a"]]})
+    book.apply([StyleCells("Data", [Area.of_cell(1, 1)], Style(bold=True))])
+    font = parts(book.path)["xl/styles.xml"].decode().rpartition("<font>")[2].partition("</font>")[0]
+    assert re.findall(r"<(\w+)", font) == ["b", "sz", "color", "name", "family", "scheme"]
