@@ -6,11 +6,18 @@ import sys
 
 
 def main() -> None:
+    try:
+        sys.exit(_exit_code())
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _exit_code() -> int:
     # A ribbon click only passes a message on, so it must not pay for the imports below.
     if sys.argv[1:2] == ["click"]:
         from .addin.click import main as click
 
-        sys.exit(click(sys.argv[2:]))
+        return click(sys.argv[2:])
 
     # Imports make many objects and no garbage, and pydantic would search every installed package for plugins.
     gc.set_threshold(500_000)
@@ -23,8 +30,9 @@ def main() -> None:
     panel_commands.register(app)
     addin_commands.register(app)
     code = run_app(sys.argv[1:])
+    # What is left need not be searched for garbage on the way out.
     gc.freeze()
-    sys.exit(code)
+    return code
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ class Body:
     def split(self, piece: bytes, places: Sequence[int], last: bool) -> Split:
         """At least the columns at `places`."""
         piece, self._rest = self._rest + piece, b""
-        if not piece:
+        if not piece or piece.isspace():
+            lines = piece.count(b"\n")
+            self._line, self._row, self.empty_lines = self._line + lines, self._row + lines, self.empty_lines + lines
             return self._nothing()
         quoted = b'"' in piece
         whole = self._whole_records(piece, last) if quoted else piece

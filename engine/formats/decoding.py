@@ -61,8 +61,7 @@ def _raw_pieces(source: Source) -> Iterator[tuple[bytes, bool]]:
         while True:
             raw = b"".join((ahead, stream.read(size), stream.readline(FIRST_BYTES)))
             ahead, size = stream.read(_TAIL_BYTES), PIECE_BYTES
-            if source.opener:
-                source.check_unzipped(stream.tell())
+            source.check_progress(stream)
             if len(ahead) < _TAIL_BYTES:
                 yield raw + ahead, True
                 return
@@ -73,8 +72,9 @@ def _detect(raw: bytes) -> str:
     import chardet
 
     found = chardet.detect_all(raw, ignore_threshold=True, include_encodings=_ENCODINGS, max_bytes=len(raw))
-    # chardet gives René and Renй the same score.
-    return max(found, key=lambda guess: (guess["confidence"], guess["encoding"] == _WESTERN))["encoding"] or _WESTERN
+    # René and Renй score alike, so the commonest encoding wins a near tie.
+    best = max(found, key=lambda guess: guess["confidence"] * (2 if guess["encoding"] == _WESTERN else 1))
+    return best["encoding"] or _WESTERN
 
 
 def _decoder(encoding: str | None) -> codecs.IncrementalDecoder | None:

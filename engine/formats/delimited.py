@@ -9,7 +9,9 @@ from itertools import chain
 
 import polars as pl
 
+from ..model.limits import EXCEL_COLUMNS
 from ..model.names import plural
+from ..model.problems import ChainsheetError
 from ..values.inference import ignore
 from ..values.kinds import Kind
 from ..values.lanes import LOOSE, Lanes
@@ -39,6 +41,8 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
         note("it is empty.")
         yield Block({}, numbers_from(0, 0))
         return
+    if layout.width > EXCEL_COLUMNS:
+        raise ChainsheetError(f"it has more than {EXCEL_COLUMNS:,} columns. Check its separator and line ends.")
     if marked := source.head(3) == codecs.BOM_UTF8:
         layout = replace(layout, names={place: re.sub(_GUARDED, r"\1", name) for place, name in layout.names.items()})
     lines_above = sum(record.lines for record in layout.above)

@@ -22,6 +22,7 @@ from .stacking import FILE, FLAW_CODE, FLAW_COLUMN, FLAW_COLUMNS, FLAW_MESSAGE, 
 Reject = Callable[[pl.LazyFrame, Sequence[Fault]], pl.LazyFrame]
 
 _GLANCE = 20
+_FEW_CELLS = 4_000_000
 
 
 @dataclass(slots=True)
@@ -57,19 +58,23 @@ def settle(rows: pl.LazyFrame, stack: Stack, options: ReadOptions, clues: Clues,
         result.values |= {name: column(name) for name in FLAW_COLUMNS}
         where = column(FLAW_CODE).is_not_null()
         result.faults.append(Fault(where, column(FLAW_COLUMN), column(FLAW_CODE), column(FLAW_MESSAGE)))
+    # Each look at a lazy table costs time for every column that it has.
+    whole = rows.collect() if stack.cells < _FEW_CELLS else None
     for name in stack.columns or result.declared:
         held = Held(name, stack.columns.get(name, {}))
+        lanes = [*held.lanes.values(), ORIGIN_FILE]
+        own = rows.select(map(column, lanes)) if whole is None else pl.LazyFrame([whole[lane] for lane in lanes])
         result.sources[name] = name
         wanted = result.declared.get(name, Declared(Kind.TEXT) if options.types == "text" else None)
         if wanted is None:
-            result.values[name] = _by_origin(rows, held, stack, clues, note, None)
-            _note_stored_as_text(rows, held, note)
+            result.values[name] = _by_origin(own, held, stack, clues, note, None)
+            _note_stored_as_text(own, held, note)
             continue
-        result.values[name] = as_typed(rows, held)
+        result.values[name] = as_typed(own, held)
         if wanted.kind is not Kind.TEXT:
             scratch = result.converted[name] = scratch_name()
             result.sources[scratch] = name
-            result.values[scratch] = _by_origin(rows, held, stack, clues, note, wanted)
+            result.values[scratch] = _by_origin(own, held, stack, clues, note, wanted)
             result.faults.append(misfit_fault(column(name), pl.String(), column(scratch), name, wanted.kind))
     labels = {
         "file column": (options.file_column, FILE),

@@ -18,6 +18,7 @@ SMALL_BYTES = 2 * 1024**2
 """A file up to this size is always read whole, so that even a preview has its exact types."""
 _HEAD_BYTES = 8 * 1024
 _USUAL_SHRINKING = 6
+_HARMLESS_BYTES = 100 * 1024**2
 _MOST_WRAPPINGS = 3
 _WORKBOOK_PARTS = {"[content_types].xml", "content.xml"}
 _OTHER_FILES = {
@@ -81,16 +82,26 @@ class Source:
         with self.open() as stream:
             pieces = []
             while piece := stream.read(SMALL_BYTES):
-                self.check_unzipped(stream.tell())
+                self.check_progress(stream)
                 pieces.append(piece)
             return b"".join(pieces)
 
-    def check_unzipped(self, size: int) -> None:
+    def check_unzipped(self, size: int, packed: int | None = None) -> None:
         if size > limits.UNZIPPED_BYTES:
             raise ChainsheetError(
                 f"{self.name} unzips to more than {limits.UNZIPPED_BYTES / 1024**3:g} GB, which is the limit. "
                 "Unzip it first."
             )
+        if packed is not None and size > max(_HARMLESS_BYTES, packed * limits.UNZIP_RATIO):
+            raise ChainsheetError(
+                f"{self.name} unzips to more than {limits.UNZIP_RATIO} times its size, which is the limit. "
+                "If you trust it, unzip it first."
+            )
+
+    def check_progress(self, stream: IO[bytes]) -> None:
+        """A gzip file does not say how large it is, so it is judged by what has been read."""
+        if packed := getattr(stream, "fileobj", None):
+            self.check_unzipped(stream.tell(), packed.tell())
 
 
 def is_litter(name: str) -> bool:
@@ -108,7 +119,7 @@ def unpack(source: Source, member: str | None = None, depth: int = 0) -> list[tu
             source = Source(source.name, data=source.read())
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
             entries = archive.infolist()
-        source.check_unzipped(sum(entry.file_size for entry in entries))
+        source.check_unzipped(sum(entry.file_size for entry in entries), source.size)
         if _WORKBOOK_PARTS & {entry.filename.lower() for entry in entries}:
             return [(source, "workbook")]
         inside = _members(source, entries, member)

@@ -29,6 +29,7 @@ class Stack:
         self.origins: dict[str, bool] = {}
         """Each file or sheet, and whether its format has decimal points."""
         self.flawed = False
+        self.cells = 0
 
     def held(self, name: str) -> Held:
         return Held(name, self.columns[name])
@@ -37,6 +38,7 @@ class Stack:
         """`labels` are the wanted ones of the columns that say where the rows are from."""
         origin = f"{file} ({block.sheet})" if file and block.sheet and self._several_sheets else file or block.sheet
         self.origins[origin] = block.points
+        self.cells += len(block) * len(block.columns)
         lanes = {ORIGIN_ROW: block.rows}
         for name, found in zip(self._names(tuple(block.columns)), block.columns.values(), strict=True):
             known = self.columns.setdefault(name, {})
@@ -51,7 +53,7 @@ class Stack:
             blank = pl.Series([None], dtype=pl.String)
             for name, texts in zip(FLAW_COLUMNS, parts, strict=True):
                 lanes[name] = blank.new_from_index(0, len(block)).scatter(list(block.flaws), texts)
-        return pl.DataFrame(lanes)
+        return pl.DataFrame([values.alias(name) for name, values in lanes.items()])
 
     @property
     def _several_sheets(self) -> bool:

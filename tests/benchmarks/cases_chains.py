@@ -123,6 +123,7 @@ def sheet_race(folder, scale, *, peer, refill=False):
         run(folder, book="fresh.xlsx")()
 
     def check(*_):
+        run(folder)()
         ours, theirs = pl.read_excel(folder / "book.xlsx", sheet_name="Result"), pl.read_excel(folder / "peer.xlsx")
         assert_frame_equal(ours.drop("Date"), theirs.drop("Date"), check_dtypes=False, abs_tol=0.011)
 
