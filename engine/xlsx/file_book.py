@@ -1,7 +1,8 @@
 """The Book that is a file on disk."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ from .workbook import Workbook
 
 if TYPE_CHECKING:
     from .batch import Batch
+
+_GRIDS_KEPT = 8
 
 
 class FileBook:
@@ -49,7 +52,7 @@ class FileBook:
         return self._workbook.named_areas()
 
     def read_grid(self, sheet: str, area: Area | None = None) -> Grid:
-        return self._reader.grid(sheet, area)
+        return self._grid(sheet, area)
 
     def data_file(self, sheet: str) -> Path:
         self._workbook.worksheet(sheet)
@@ -78,18 +81,20 @@ class FileBook:
             return Saved(self._target)
         batch, content = self._drafted(changes, is_rehearsal=False), io.BytesIO()
         batch.finished().write(content)
-        if not self._publish(content.getvalue()):
-            name, self._target = self._target.name, self._free_copy()
-            self._publish(content.getvalue())
-            batch.notes.insert(
-                0, f"{name} was changed or opened meanwhile, so it was left alone. The results are in {self._target}."
-            )
+        wanted = self._target
+        copies = _free_copies(wanted)
+        while not self._publish(content.getvalue()):
+            self._target = next(copies)
+        if self._target != wanted:
+            left_alone = f"{wanted.name} was changed or opened meanwhile, so it was left alone."
+            batch.notes.insert(0, f"{left_alone} The results are in {self._target}.")
         self._open(Package(self._target, content.getvalue()))
         return Saved(self._target, " ".join(dict.fromkeys(batch.notes)))
 
     def _open(self, package: Package) -> None:
         self._package, self._workbook = package, Workbook(package)
-        self._reader = CellReader(self._workbook)
+        # A run reads its log twice: to rehearse the save, and to make it.
+        self._grid = lru_cache(_GRIDS_KEPT)(CellReader(self._workbook).grid)
 
     def _drafted(self, changes: Sequence[Change], is_rehearsal: bool) -> "Batch":
         from .applying import apply_changes
@@ -129,6 +134,7 @@ class FileBook:
         except OSError:
             return True
 
-    def _free_copy(self) -> Path:
-        stems = (f"{self._target.stem} (results{f' {number}' * (number > 1)})" for number in count(1))
-        return next(copy for copy in map(self._target.with_stem, stems) if not copy.exists())
+
+def _free_copies(path: Path) -> Iterator[Path]:
+    stems = (f"{path.stem} (results{f' {number}' * (number > 1)})" for number in count(1))
+    return (copy for copy in map(path.with_stem, stems) if not copy.exists())

@@ -16,6 +16,7 @@ _WIDTH_SAMPLE = 1000
 _NARROWEST, _WIDEST = 9, 60
 _FILTER_BUTTON = 3
 _GENERAL_DIGITS = 11
+_UNTOUCHED_BY_FORMATS = (pl.String, pl.Boolean, pl.Null)
 _CAPITAL, _ASIAN = re.compile("[A-Z]"), re.compile("[\u2e80-\U0001faff]")
 
 
@@ -28,7 +29,7 @@ class SheetColumn:
 
     def accepts(self, number_format: str) -> bool:
         """Whether a format that a cell already has can stay."""
-        return self.values.dtype in (pl.String, pl.Boolean, pl.Null) or suits(number_format, self.number_format)
+        return suits(number_format, self.number_format) or isinstance(self.values.dtype, _UNTOUCHED_BY_FORMATS)
 
     def width(self) -> float:
         """In characters, to fit the header and a sample of the values."""

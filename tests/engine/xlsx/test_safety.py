@@ -1,10 +1,6 @@
 import errno
 import os
 import socket
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,35 +11,15 @@ from chainsheet.engine.model.changes import AddSheet, SetCells, WriteTable
 from chainsheet.engine.model.problems import ChainsheetError, Refused
 from chainsheet.engine.xlsx.file_book import FileBook
 from support.book_contract import sales, values
+from support.processes import posix_only
 from support.workbooks import blank_book, parts, rewrite_parts, typed_book
 
 CHANGE = [SetCells("Sheet1", {(1, 1): "new"})]
-SAVE = """
-import os, sys
-from chainsheet.engine.model.changes import SetCells
-from chainsheet.engine.model.problems import ChainsheetError
-from chainsheet.engine.xlsx import applying
-from chainsheet.engine.xlsx.file_book import FileBook
-book = FileBook(sys.argv[1])
-{before}
-try:
-    book.check([])
-    book.apply([SetCells("Sheet1", {{(1, 1): "new"}})])
-except ChainsheetError as error:
-    print(error)
-"""
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX permissions, signals or lock files")
 
 
 @pytest.fixture
 def path(tmp_path):
     return blank_book(tmp_path / "book.xlsx").path
-
-
-def save_in_a_process(path, before):
-    command = [sys.executable, "-c", SAVE.format(before=before), path]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 @posix_only
@@ -131,20 +107,6 @@ def test_permissions_and_links_are_kept(path):
     assert values(FileBook(path), "Sheet1") == [["new"]]
 
 
-@posix_only
-@pytest.mark.parametrize("folder", [True, False])
-def test_read_only_is_refused(folder):
-    # Nothing is read-only to root, so root's process becomes nobody, who must be able to reach the folder.
-    as_a_user = "if os.geteuid() == 0: os.setuid(65534)"
-    with tempfile.TemporaryDirectory() as name:
-        path = blank_book(Path(name, "book.xlsx")).path
-        path.chmod(0o666 if folder else 0o444)
-        path.parent.chmod(0o555 if folder else 0o777)
-        said = save_in_a_process(path, as_a_user).stdout
-        assert ("read-only" in said, "--output" in said) == (True, True)
-        assert values(FileBook(path), "Sheet1") == []
-
-
 def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
     def no_space(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -154,27 +116,6 @@ def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
     with pytest.raises(ChainsheetError, match="the disk is full"):
         book.apply(CHANGE)
     assert (path.read_bytes(), list(path.parent.iterdir()), values(book, "Sheet1")) == (before, [path], [])
-
-
-@posix_only
-def test_a_write_that_is_cut_short_leaves_the_old_file(path):
-    before = path.read_bytes()
-    result = save_in_a_process(path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))")
-    assert "cannot write" in result.stdout
-    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
-
-
-@posix_only
-@pytest.mark.parametrize(("call", "expected"), [("fsync", []), ("replace", []), ("close", [["new"]])])
-def test_a_kill_leaves_the_old_or_the_new_and_is_cleared_up(path, call, expected):
-    # The temporary file is closed once as it is made; the folder is closed after the rename.
-    dies = f"not any(name.endswith('.tmp') for name in os.listdir({str(path.parent)!r}))" if expected else "True"
-    before = f"real = os.{call}\nos.{call} = lambda *given: os.kill(os.getpid(), 9) if {dies} else real(*given)"
-    assert save_in_a_process(path, before).returncode == -9
-    assert values(FileBook(path), "Sheet1") == expected
-    assert len(list(path.parent.iterdir())) == (1 if expected else 2)
-    FileBook(path).apply(CHANGE)
-    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_refreshed_book_builds_on_what_others_saved(path):
@@ -196,3 +137,11 @@ def test_only_a_plain_file_is_ever_replaced(path):
     os.mkfifo(path.with_name("pipe.xlsx"))
     with pytest.raises(Refused, match="name of a file"):
         FileBook(path, path.with_name("pipe.xlsx")).check([])
+
+
+@posix_only
+def test_results_are_saved_though_a_mark_outlived_their_first_copy(path):
+    book = FileBook(path)
+    for mark in ("~$book.xlsx", "~$book (results).xlsx"):
+        path.with_name(mark).touch()
+    assert values(FileBook(book.apply(CHANGE).path), "Sheet1") == [["new"]]
