@@ -30,7 +30,6 @@ _SIGNS_OF_DAMAGE = (
     NotImplementedError,
 )
 _CHUNK_BYTES = 128 * 1024
-_HARMLESS_BYTES = 100 * 1024**2
 _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 SAVE_AS_XLSX = "Open it in Excel and save it as .xlsx."
@@ -67,7 +66,7 @@ class Package:
                 "Move its largest sheets into files of their own."
             )
         for member in self.members.values():
-            if member.file_size > max(_HARMLESS_BYTES, member.compress_size * limits.UNZIP_RATIO):
+            if member.file_size > max(limits.FREELY_UNZIPPED_BYTES, member.compress_size * limits.UNZIP_RATIO):
                 raise Refused(
                     f"{member.filename} in {path.name} unzips to more than {limits.UNZIP_RATIO} times its size, which "
                     "is the limit. No real data does that, so ask for the file again."
