@@ -13,7 +13,7 @@ from ...engine.xlsx.areas import without
 from ...engine.xlsx.table_layout import OldColumn, OldTable, check_clear_of_tables, in_the_way, lay_out, table_at
 from .native import native
 from .reading import bounds
-from .surveying import check_empty, check_typed_columns, check_unused, survey
+from .surveying import check_empty, check_totals_unaddressed, check_typed_columns, check_unused, survey
 from .workbook import Workbook
 from .writing import rectangles
 
@@ -145,6 +145,7 @@ def _write_table(workbook: Workbook, sheet: _Sheet, change: c.WriteTable) -> Non
         # With no columns, they may only be unknown so far.
         if columns:
             check_typed_columns(workbook, old, layout)
+        check_totals_unaddressed(workbook, old, layout)
         check_unused(workbook, old, layout)
         sheet.vacated.append(old.place.area)
     new = NamedArea(

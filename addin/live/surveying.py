@@ -8,6 +8,8 @@ from ...engine.model.book import NamedArea
 from ...engine.model.cells import Area, CellRef
 from ...engine.model.changes import Position
 from ...engine.model.problems import Refused
+from ...engine.xlsx.following import Movement
+from ...engine.xlsx.references import Reference
 from ...engine.xlsx.table_followers import Reshaping, check_formulas
 from ...engine.xlsx.table_layout import Layout, OldColumn, OldTable, in_the_way
 from ...engine.xlsx.table_record import check_nothing_typed_is_lost, record_name
@@ -70,6 +72,26 @@ def check_unused(workbook: Workbook, old: OldTable, layout: Layout) -> None:
         movement = Reshaping(old, layout).movement
         for sheet, text in formulas:
             movement.adjust(text, sheet == old.place.sheet)
+
+
+def check_totals_unaddressed(workbook: Workbook, old: OldTable, layout: Layout) -> None:
+    """The totals row is moved by switching it off and on, which a plain address of it would not follow."""
+    was = old.place.area
+    if not old.place.has_totals or layout.area.bottom == was.bottom:
+        return
+
+    def without_totals(reference: Reference) -> Area | None:
+        area = reference.area
+        return None if area.bottom == was.bottom and area.top >= was.top and area.overlaps(was) else area
+
+    movement = Movement(old.place.sheet, without_totals)
+    for sheet, text in _formulas(workbook):
+        if movement.adjust(text, sheet == old.place.sheet) != text:
+            raise Refused(
+                f"a formula on '{sheet}' (={text}) reads this totals row by its address, and would be wrong once "
+                f"the row moves. Write it as {old.place.name}[[#Totals],[Column]].",
+                cell=CellRef(old.place.sheet, was.bottom, was.left),
+            )
 
 
 def _formulas(workbook: Workbook) -> Iterator[tuple[str, str]]:

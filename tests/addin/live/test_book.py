@@ -158,6 +158,18 @@ def test_a_totals_row_moves_with_its_table(excel, book):
         assert book.read_grid("S").cell(9, 1).value == "below"
 
 
+@pytest.mark.parametrize("formula", ["=S!B4*2", "=SUM(S!$B$2:$B$4)/2"])
+def test_a_totals_row_is_not_moved_from_under_a_plain_address(excel, book, formula):
+    book.apply([c.WriteTable("S", sales(2)), c.AddSheet("Other")])
+    excel.do('Sheets("S").ListObjects(1).ShowTotals = True')
+    book.apply([c.SetCells("Other", {(1, 1): Cell(None, formula)}), c.WriteTable("S", sales(2))])
+    with pytest.raises(Refused, match="reads this totals row by its address"):
+        book.apply([c.WriteTable("S", sales(3))])
+    book.apply([c.SetCells("Other", {(1, 1): Cell(None, "=B4+SUM(S!B2:B3)")})])
+    book.apply([c.WriteTable("S", sales(3))])
+    assert values(book, "S")[-1] == ["Total", 6]
+
+
 def test_a_range_over_a_tables_rows_grows_with_it(excel, book):
     book.apply([c.WriteTable("S", sales(2)), c.SetCells("S", {(1, 5): Cell(None, "=SUM(B2:B3)")})])
     book.apply([c.WriteTable("S", sales(4))])

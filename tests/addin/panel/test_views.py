@@ -1,5 +1,6 @@
 """The list of steps, the test inputs and the runs."""
 
+import time
 from threading import Event
 
 import pytest
@@ -10,7 +11,7 @@ from chainsheet.addin.resident.chosen_tests import chosen_test
 from chainsheet.engine.commands import editing
 from chainsheet.engine.model.report import Monitor
 from chainsheet.engine.sheets.reading import read_definitions
-from support.panel import NARROW, in_both_places, shop
+from support.panel import NARROW, PATIENCE_MS, in_both_places, shop
 
 pytestmark = pytest.mark.xdist_group("panel")
 
@@ -82,7 +83,8 @@ def held(panel, route):
 
 
 def release(panel, waiting):
-    while not waiting:
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not waiting and time.monotonic() < deadline:
         panel.page.evaluate("0")
     waiting[0].continue_()
 
