@@ -146,7 +146,7 @@ def spark_context(address: str) -> Iterator["SparkContext"]:
 def _start(address: str) -> "SparkContext":
     from pyspark import SparkConf, SparkContext
 
-    settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
+    settings = {"spark.ui.enabled": "false", "spark.log.level": "OFF"}
     # Spark gives each task one core.
     settings["spark.executorEnv.POLARS_MAX_THREADS"] = "1"
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -158,6 +158,7 @@ def _start(address: str) -> "SparkContext":
         # Only once Java is running does a configuration hold the cluster's own defaults, which come first.
         SparkContext._ensure_initialized()
         configuration = SparkConf().setMaster(address).setAppName("Chainsheet")
+        configuration.set("spark.ui.showConsoleProgress", "false")
         for name, value in settings.items():
             configuration.setIfMissing(name, value)
         return SparkContext(conf=configuration)

@@ -93,7 +93,7 @@ def _gathered(frames: Iterator[pl.DataFrame], most: int) -> Iterator[pl.DataFram
 
 def _stacked(stack: Stack, part: _Parsed) -> list[_Lanes]:
     """Add one task's columns to those of the whole input, matching their names as for files read in turn."""
-    own, names = part.stack, {}
+    own, names = part.stack, dict[str, str]()
     stack.origins |= own.origins
     stack.flawed |= own.flawed
     for name, sorts in zip(match_names([list(stack.columns), list(own.columns)])[1], own.columns.values(), strict=True):

@@ -66,7 +66,7 @@ class SharedStage(Stage):
         results = None
         try:
             with explaining_surprises(NeedsDriver):
-                columns = self._keyed and columns_needed(self._keyed, self.schema)
+                columns = columns_needed(self._keyed, self.schema) if self._keyed else None
                 turns = [Turn.of(job) for job in self._jobs]
                 task = partial(_take_turns, keeping(self._cluster.store), self._opening, turns, columns)
                 results = self._cluster.map(task, self._shares)
