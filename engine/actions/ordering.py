@@ -77,11 +77,12 @@ class Distinct(Action):
         keys = {scratch_name(): key for key in group_keys(names, schema, self.ignore_case) or [pl.lit(0)]}
         place, size, kept = scratch_name(), scratch_name(), scratch_name()
         # Grouping can spill to disk, and only the places of the rows that stay are held.
-        sets = rows.with_row_index(place).with_columns(**keys).group_by(list(keys))
+        rows = rows.with_row_index(place)
+        sets = rows.with_columns(**keys).group_by(list(keys))
         stays = pl.min(place) if self.keep == "first" else pl.max(place)
         found = sets.agg(stays, pl.len().alias(size)).select(place, size).collect()
         sizes = pl.zeros(int(found[size].sum()), pl.get_index_type(), eager=True).scatter(found[place], found[size])
-        rows = pl.concat([rows, sizes.to_frame(kept).lazy()], how="horizontal")
+        rows = rows.with_columns(pl.col(place).map_batches(sizes.gather, sizes.dtype, is_elementwise=True).alias(kept))
         rows = context.divert("duplicates", rows, pl.col(kept) == 0)
         if not self.count:
             return rows

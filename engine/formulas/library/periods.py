@@ -173,8 +173,10 @@ def workday(call: Call) -> Value:
     start, count = call.stage(call.date(0)), call.stage(call.whole(1).clip(-4_000_000, 4_000_000))
     worked, holidays = _calendar(call)
     on, back = (
-        pl.when(goes).then(start).dt.add_business_days(count, week_mask=worked, holidays=holidays, roll=roll)
-        for goes, roll in ((count > 0, "backward"), (count < 0, "forward"))
+        pl.when(count > 0 if roll == "backward" else count < 0)
+        .then(start)
+        .dt.add_business_days(count, week_mask=worked, holidays=holidays, roll=roll)
+        for roll in ("backward", "forward")
     )
     day = pl.coalesce(on, back, start)
     return in_calendar(call, serials.from_days(call.stage(day).to_physical()), start)
