@@ -1,11 +1,13 @@
 """Rules that rows and tables must meet."""
 
+from dataclasses import replace
 from typing import Literal
 
 import polars as pl
 from pydantic import Field
 
-from ..formulas import compute, summarise
+from ..formulas import compute, show, summarise
+from ..formulas.syntax import Operation
 from ..model.names import find, plural
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
@@ -124,7 +126,20 @@ def _why_not(rows: pl.LazyFrame, formula: Formula, context: Context) -> str | No
     failing: int = computed.rows.filter(~computed.value).select(pl.len()).collect().item()
     if not failing:
         return None
-    return f"{formula.text} does not hold" + (f" for {plural(failing, 'row')}" if failing < count else "")
+    detail = f" for {plural(failing, 'row')}" if failing < count else _sides(rows, formula, context)
+    return f"{formula.text} does not hold{detail}"
+
+
+def _sides(rows: pl.LazyFrame, formula: Formula, context: Context) -> str:
+    """The two totals that a rule compares, since whoever sees it fail next asks by how much."""
+    root = formula.root
+    if not isinstance(root, Operation) or root.rest[1:] or root.rest[0][0][0] not in "<=>":
+        return ""
+    sides = (compute(rows, replace(formula, root=side), context) for side in (root.first, root.rest[0][1]))
+    left, right = (side.rows.with_columns(side=side.value).select("side").unique().head(2).collect() for side in sides)
+    if left.height > 1 or right.height > 1:
+        return ""
+    return f": the sides are {show(left.item()) or 'blank'} and {show(right.item()) or 'blank'}"
 
 
 def _why_not_when_empty(rows: pl.LazyFrame, formula: Formula, context: Context) -> str | None:

@@ -1,6 +1,7 @@
 """`Start here`: the sheet on which a template opens and explains itself, and the chart on it."""
 
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 from textwrap import wrap
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..model.cells import Area, CellRef, column_letters, quote_sheet
 from ..model.changes import AddSheet, Change, Position, SetCells, SetColumns, SetLinks, Style, StyleCells, WriteTable
+from ..xlsx.blank import with_plain_styles
 from . import look
 
 WELCOME_SHEET = "Start here"
@@ -130,4 +132,5 @@ def new_workbook_with_chart(path: Path, chart: Chart, columns: Sequence[str]) ->
     sheet = workbook.worksheets[0]
     sheet.title, sheet.sheet_view.showGridLines = WELCOME_SHEET, False
     sheet.add_chart(bars, f"{column_letters(len(_WIDTHS) + 1)}3")
-    workbook.save(path)
+    workbook.save(saved := BytesIO())
+    with_plain_styles(saved, path)

@@ -157,6 +157,21 @@ def test_the_log_never_overwrites_a_sheet_of_the_users(tmp_path):
     assert (code, "Rename or delete it" in shown["message"], path.read_bytes()) == (2, True, before)
 
 
+@pytest.mark.parametrize(
+    ("rule", "ending"),
+    [
+        ("SUM([Qty]) = Closing + 0.5", ": the sides are 6 and 7.5)."),
+        ("COUNT([Qty]) > SUM(Rows[Qty])", ": the sides are 2 and 6)."),
+        ("[Qty] > 1", " for 1 row)."),
+        ("[Qty] > 9", ")."),
+        ("SUM([Qty]) - 6", ")."),
+    ],
+)
+def test_a_failed_check_gives_the_totals_that_differ(tmp_path, rule, ending):
+    ran = run_chain(tmp_path, f"{ROWS}| Check | [Ties] | {rule}", parameters={"Closing": 7})
+    assert ran.report.message.endswith(f"Ties ({rule} does not hold{ending}")
+
+
 def test_an_unknown_locale_is_an_error_at_its_own_cell(tmp_path):
     severity, message = only(tmp_path, ROWS + WRITE, parameters={"locale": "British"})
     assert (severity, message.startswith("'ETL Parameters'!B2: 'British' is not a locale")) == ("error", True)
