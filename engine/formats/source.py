@@ -18,7 +18,6 @@ SMALL_BYTES = 2 * 1024**2
 """A file up to this size is always read whole, so that even a preview has its exact types."""
 _HEAD_BYTES = 8 * 1024
 _USUAL_SHRINKING = 6
-_HARMLESS_BYTES = 100 * 1024**2
 _MOST_WRAPPINGS = 3
 _WORKBOOK_PARTS = {"[content_types].xml", "content.xml"}
 _OTHER_FILES = {
@@ -92,7 +91,7 @@ class Source:
                 f"{self.name} unzips to more than {limits.UNZIPPED_BYTES / 1024**3:g} GB, which is the limit. "
                 "Unzip it first."
             )
-        if packed is not None and size > max(_HARMLESS_BYTES, packed * limits.UNZIP_RATIO):
+        if packed is not None and size > max(limits.FREELY_UNZIPPED_BYTES, packed * limits.UNZIP_RATIO):
             raise ChainsheetError(
                 f"{self.name} unzips to more than {limits.UNZIP_RATIO} times its size, which is the limit. "
                 "If you trust it, unzip it first."

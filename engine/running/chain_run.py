@@ -231,6 +231,9 @@ class ChainRun:
 
     def _end(self, step: StepRun) -> None:
         main = step.tables.get(MAIN_EXIT)
+        if step.planned.step.debug and main is not None and step.action and step.action.routes:
+            # Every row has left by a side exit, so those that came in are shown.
+            main = next(filter(None, map(self.table, step.planned.inputs)), main)
         if step.planned.step.debug and main is not None and not step.planned.step.off:
             self.run.debug.setdefault(step.position, (step.report, only_visible(main.head(DEBUG_ROWS))))
         if self.run.cache and not step.failure:

@@ -47,7 +47,7 @@ class Stage:
             planned.inputs == [Link(last.name)]
             and not any(self.has(link.step) for _, link in planned.second_inputs)
             and len(plan.readers[last.name, MAIN_EXIT]) == 1
-            and not (planned.is_source or last.step.debug or last.finishes)
+            and not (planned.is_source or planned.step.debug or last.step.debug or last.finishes)
             and (planned.step.off or (planned.action is not None and planned.action.fuses))
         )
 

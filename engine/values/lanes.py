@@ -57,7 +57,9 @@ def split_lanes(values: Sequence[Any], text_sort: str, types: set[type] | None =
     types = (types or set(map(type, values))) - {NoneType}
     lanes: Lanes = {}
     for wanted in types & {str, *_KINDS}:
-        own = values if len(types) == 1 else [value if type(value) is wanted else None for value in values]
+        own: Sequence[Any] = (
+            values if len(types) == 1 else [value if type(value) is wanted else None for value in values]
+        )
         if wanted is str:
             lanes[text_sort] = _text_series(own)
         elif wanted is int and max(map(abs, filter(None, own)), default=0) >= 10**EXCEL_DIGITS:
