@@ -103,6 +103,7 @@ def test_a_pivot_fed_by_the_table_refreshes_on_load(tmp_path):
 def test_columns_that_excel_depends_on_stay(tmp_path, name, reason):
     book = copy_of(named(name), tmp_path)
     table = book.named_areas()[0]
+    book.apply([WriteTable(table.sheet, table_rows(book, table, 1), table.area.top, table.area.left)])
     with pytest.raises(Refused, match=reason):
         book.check([WriteTable(table.sheet, sales(1).drop("Qty"), table.area.top, table.area.left)])
 
