@@ -70,7 +70,12 @@ def overhead(folder, scale, *, chain, peer, rows, ending="csv", order=()):
         assert_frame_equal(*(each.sort(order) if order else each for each in tables), rel_tol=1e-4, abs_tol=0.05)
 
     on_loopback = {"SPARK_LOCAL_IP": "127.0.0.1"}
-    return Race(partial(chainsheet, *RUN, cwd=folder), partial(script, PEER + peer, cwd=folder, env=on_loopback), check)
+    # Only the output is given back, since one process's peak memory says nothing of a cluster's.
+    return Race(
+        lambda: chainsheet(*RUN, cwd=folder).output,
+        lambda: script(PEER + peer, cwd=folder, env=on_loopback).output,
+        check,
+    )
 
 
 def watching_the_driver(folder):
