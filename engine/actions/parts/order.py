@@ -24,8 +24,10 @@ class Order:
         if not self.values:
             return rows
         keys = {scratch_name(): value for value in self.values}
-        rows = rows.with_columns(**keys)
-        return rows.sort(list(keys), descending=self.descending, nulls_last=blanks_last, maintain_order=True).drop(keys)
+        # With several keys, this is faster than polars' own way of keeping the order.
+        by = [*keys, place := scratch_name()]
+        rows = rows.with_row_index(place).with_columns(**keys)
+        return rows.sort(by, descending=[*self.descending, False], nulls_last=blanks_last).drop(by)
 
 
 def parse_order(entries: Sequence[str], schema: pl.Schema, setting: str, *, ignore_case: bool = True) -> Order:
