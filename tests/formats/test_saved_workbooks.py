@@ -38,7 +38,7 @@ def test_format_1_refills_its_tables_and_adds_to_its_log(tour):
     assert_sound(tour)
     header, *report = sheet_rows(tour, "Report")
     assert header == ("Branch", "Orders", "Sales", "Target", "Of target")
-    assert report == [pytest.approx(row, rel=1e-12) for row in MARCH]
+    assert [(*row[:2], round(row[2], 9), *row[3:]) for row in report] == MARCH
     assert len(sheet_rows(tour, "Orders")) == 1 + sum(row[1] for row in MARCH)
     assert [(row[0], row[-1]) for row in sheet_rows(tour, "Rejected")[1:]] == [
         (1109, "Outside the period"),
