@@ -12,7 +12,9 @@ def set_budget() -> None:
     """Call before polars is imported. It knows the memory of the machine or container, but not a process's cap."""
     os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_FRACTION", str(_SHARE))
     if cap := _process_cap():
-        os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", str(int(cap * _SHARE / 1e6)))
+        # Such a cap counts addresses, which polars' allocator otherwise keeps after their memory is freed.
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false")
+        os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", str(int(cap * _SHARE / 2 / 1e6)))
 
 
 def held_bytes() -> int:

@@ -17,6 +17,7 @@ from .context import RunContext
 from .outcomes import handler_row
 from .reading_each import read_for_each
 from .source_state import matched_files
+from .spool import Table
 from .stages import Stage
 from .step_run import StepRun, without_scratch
 from .surroundings import Surroundings
@@ -50,6 +51,11 @@ def start(chain_run: Surroundings, step: StepRun, stage: Stage | None, *, may_fu
     if built is None:
         step.finish(rows_in, None)
         return None
+    if built is rows and not step.tapped and (given := _sole_input(chain_run, step)):
+        # Rows that a writer passes on need not be held a second time.
+        step.outgoing = step.incoming
+        step.finish(rows_in, given)
+        return None
     built = without_scratch(built)
     step.outgoing = built.collect_schema() if planned.is_source else step.incoming
     if not step.tapped:
@@ -69,6 +75,11 @@ def _lacks_columns_for_lack_of_rows(step: StepRun, error: ChainsheetError) -> bo
     return (
         (action.fuses or action.reach is Reach.KEYED) and not is_about_columns and "there is no column" in error.message
     )
+
+
+def _sole_input(chain_run: Surroundings, step: StepRun) -> Table | None:
+    inputs = step.planned.inputs
+    return chain_run.table(inputs[0]) if len(inputs) == 1 else None
 
 
 def _incoming(chain_run: Surroundings, step: StepRun) -> tuple[pl.LazyFrame, int]:

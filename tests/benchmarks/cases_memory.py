@@ -5,11 +5,11 @@ from functools import partial
 
 import polars as pl
 from harness import Case, Race, chainsheet
-from inputs import sales, write_sales
+from inputs import write_sales
 
 from support.chains import make_book
 
-ROWS = 16_000_000
+ROWS = 12_000_000
 CAP_BYTES = 1_200 * 1024**2
 STEPS = {
     "sort": "| Sort | | Customer, Price desc",
@@ -25,9 +25,9 @@ def capped_race(folder, scale, *, step):
     others = "Others | Read file | | sales.csv\n" if step == "join" else ""
     chain = f"{others}Sales | Read file | | sales.csv\n{STEPS[step]}\n| Write file | | ${{Name}}.csv"
     make_book(folder / "book.xlsx", {"Chain Main": chain, "ETL Parameters": [["Name", "Value"], ["Name", "out"]]})
-    assert scale < 1 or sales(1_000).estimated_size() * rows / 1_000 > CAP_BYTES
 
-    def check(capped, _):
+    def check(capped, free):
+        assert scale < 1 or free.peak_bytes > CAP_BYTES, "the rows would have fitted"
         assert json.loads(capped.output)["steps"][-1]["rows_out"] > rows / 2
         hashes = [
             pl.scan_csv(folder / f"{name}.csv", infer_schema=False)
@@ -45,6 +45,6 @@ def capped_race(folder, scale, *, step):
 
 def cases():
     return [
-        Case(f"{step} 16M rows under a 1.2 GB cap", "the same with no cap", partial(capped_race, step=step))
+        Case(f"{step} 12M rows under a 1.2 GB cap", "the same with no cap", partial(capped_race, step=step))
         for step in STEPS
     ]

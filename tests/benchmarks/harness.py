@@ -5,8 +5,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 
 
@@ -43,8 +46,19 @@ class Finished:
 def process(*command, cwd=None, env=None, cap=None):
     """Run a whole process to its end. With a `cap`, the system refuses it more bytes of memory than that."""
     command = ["prlimit", f"--data={cap}", *command] if cap else command
+    return launcher().submit(_launch, command, cwd, {**os.environ, **(env or {})}).result()
+
+
+@cache
+def launcher():
+    """A process starts out with its parent's peak memory, so the timed ones need a parent that stays small."""
+    pool = ProcessPoolExecutor(1, get_context("spawn"))
+    pool.submit(os.getpid).result()
+    return pool
+
+
+def _launch(command, cwd, environment):
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        environment = {**os.environ, **(env or {})}
         child = subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment, stdout=output, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)

@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path[:0] = [str(HERE.parent)]
 
-from harness import Finished, Race  # noqa: E402
+from harness import Finished, Race, launcher  # noqa: E402
 
 LONG_SECONDS = 8
 
@@ -50,6 +50,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     print("| Case | Peer | Ours (s) | Peer (s) | Time ratio | Peak memory (MiB) |\n|---|---|---|---|---|---|")
+    launcher()
     broken = 0
     for file in sorted(HERE.glob("cases_*.py")):
         for case in import_module(file.stem).cases():

@@ -32,7 +32,7 @@ def test_side_exits_keep_their_order_and_counts_are_exact(tmp_path, big_csv, mon
     monkeypatch.setattr(spool, "MEMORY_BYTES", memory)
     big_csv()
     chain = "| Read file | | big.csv\nC | Calculate | [N] | 1 / [Qty]\nF | Filter | | [Qty] > 499\n| Finish | | | C.error, F.false"
-    ran = run_chain(tmp_path, chain + "\n| Write sheet | | None | | C.empty")
+    ran = run_chain(tmp_path, chain + "\n| Write sheet | | None | | F.empty")
     expected = [*range(0, ROWS, 1000), *(each for each in range(ROWS) if 0 < each % 1000 < 500)]
     assert ran.frame["Id"].to_list() == expected
     assert (ran.step("C").rejected, ran.step("F").rows_out, ran.step("F").filtered) == (400, 200_000, 199_600)
