@@ -1,19 +1,21 @@
 """Holds tables between steps: in memory up to a budget, and beyond it on disk."""
 
-import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from itertools import count, groupby
 from pathlib import Path
 from threading import Lock, Thread
+from weakref import WeakKeyDictionary
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from ..model.memory import held_bytes
 from ..planning.temp_folder import TempFolder
 
 MEMORY_BYTES = held_bytes()
 _POLL_SECONDS = 0.1
+_TEXT_BYTES = 16
 
 
 class Spool:
@@ -22,7 +24,7 @@ class Spool:
     def __init__(self, temp: TempFolder, tick: Callable[[], None]) -> None:
         self._temp = temp
         self._tick = tick
-        self._in_memory = 0
+        self._held: WeakKeyDictionary[Table, int] = WeakKeyDictionary()
         self._serial = count()
         self._lock = Lock()
 
@@ -43,18 +45,23 @@ class Spool:
         """Safe from any thread. Batches are put in order of `position`."""
         if not batch.height:
             return
-        size = int(batch.estimated_size())
+        size = _bytes_of(batch)
         with self._lock:
             table.height += batch.height
-            fits = self._in_memory + size <= MEMORY_BYTES
-            self._in_memory += size if fits else 0
-        if fits:
-            weakref.finalize(table, self._release, size)
-            table.pieces.append((position, batch))
-        else:
+            if not table.spills and sum(self._held.values()) + size <= MEMORY_BYTES:
+                self._held[table] = self._held.get(table, 0) + size
+                table.pieces.append((position, batch))
+                return
+            # A table that does not fit goes to disk whole, which leaves the room to those that do.
+            leaving = []
+            if not table.spills:
+                leaving, table.pieces, table.spills = table.pieces, [], True
+                self._held.pop(table, None)
+        for place, rows in (*leaving, (position, batch)):
+            assert isinstance(rows, pl.DataFrame)
             path = self._temp.make() / f"spool-{next(self._serial)}.arrow"
-            batch.write_ipc(path)
-            table.pieces.append((position, path))
+            rows.write_ipc(path)
+            table.pieces.append((place, path))
 
     def interruptibly(self, work: Callable[[], object]) -> None:
         """polars cannot be stopped in mid-sort, so a cancelled query is left to end at its next tap."""
@@ -71,9 +78,6 @@ class Spool:
             self._tick()
         done.result()
 
-    def _release(self, size: int) -> None:
-        self._in_memory -= size
-
 
 class Table:
     """Rows that have been worked out, and can be read any number of times."""
@@ -81,6 +85,7 @@ class Table:
     def __init__(self, schema: pl.Schema) -> None:
         self.schema = schema
         self.height = 0
+        self.spills = False
         self.pieces: list[tuple[int, pl.DataFrame | Path]] = []
 
     @classmethod
@@ -99,7 +104,7 @@ class Table:
         for on_disk, run in groupby(self._ordered(), key=lambda piece: isinstance(piece, Path)):
             pieces = list(run)
             if on_disk:
-                frames.append(pl.scan_ipc([piece for piece in pieces if isinstance(piece, Path)], glob=False))
+                frames.append(_scan([piece for piece in pieces if isinstance(piece, Path)], self.schema))
             else:
                 frames.append(pl.concat([piece for piece in pieces if isinstance(piece, pl.DataFrame)]).lazy())
         if len(frames) == 1:
@@ -114,3 +119,25 @@ class Table:
 
     def _ordered(self) -> list[pl.DataFrame | Path]:
         return [piece for _, piece in sorted(self.pieces, key=lambda each: each[0])]
+
+
+def _bytes_of(batch: pl.DataFrame) -> int:
+    """polars' estimate leaves out the place that each text has in its column."""
+    return int(batch.estimated_size()) + _TEXT_BYTES * batch.height * batch.dtypes.count(pl.String())
+
+
+def _scan(paths: list[Path], schema: pl.Schema) -> pl.LazyFrame:
+    """One file at a time, since polars' own scan reads hundreds of megabytes ahead."""
+
+    def frames(
+        wanted: list[str] | None, where: pl.Expr | None, most: int | None, _: int | None
+    ) -> Iterator[pl.DataFrame]:
+        for path in paths:
+            rows = pl.read_ipc(path, columns=wanted)
+            if most is not None:
+                rows, most = rows.head(most), most - rows.height
+            yield rows if where is None else rows.filter(where)
+            if most is not None and most <= 0:
+                return
+
+    return register_io_source(frames, schema=schema, is_pure=True)
