@@ -6,6 +6,8 @@ import sys
 _SHARE = 0.25
 """polars counts only part of what it uses, and Excel needs room too."""
 _MOST_HELD_BYTES = 256 * 1024**2
+_MOST_BUCKET_BYTES = 128 * 1024**2
+_BUDGET = "POLARS_OOC_MEMORY_BUDGET_MB"
 
 
 def set_budget() -> None:
@@ -14,13 +16,20 @@ def set_budget() -> None:
     if cap := _process_cap():
         # Such a cap counts addresses, which polars' allocator otherwise keeps after their memory is freed.
         os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false")
-        os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", str(int(cap * _SHARE / 2 / 1e6)))
+        os.environ.setdefault(_BUDGET, str(int(cap * _SHARE / 2 / 1e6)))
+    if budget := _stated_bytes():
+        # A sort works on several buckets at once, whatever the budget.
+        os.environ.setdefault("POLARS_SORT_TARGET_BUCKET_BYTES", str(min(budget // 10, _MOST_BUCKET_BYTES)))
 
 
 def held_bytes() -> int:
     """The room for rows that wait between steps, which polars cannot spill."""
-    megabytes = os.environ.get("POLARS_OOC_MEMORY_BUDGET_MB", "")
-    return min(int(megabytes) * 10**6 // 4, _MOST_HELD_BYTES) if megabytes.isdecimal() else _MOST_HELD_BYTES
+    return min(budget // 4, _MOST_HELD_BYTES) if (budget := _stated_bytes()) else _MOST_HELD_BYTES
+
+
+def _stated_bytes() -> int | None:
+    megabytes = os.environ.get(_BUDGET, "")
+    return int(megabytes) * 10**6 if megabytes.isdecimal() else None
 
 
 def _process_cap() -> int | None:
