@@ -82,6 +82,8 @@ def _narrowed(arguments: Sequence[str]) -> typer.Typer:
 def _unforeseen(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"could not use {error.filename or 'a file'}: {error.strerror}. Check it and try again."
+    if isinstance(error, MemoryError):
+        return "this computer ran out of memory. Close other programs, or filter rows and drop columns earlier."
     reason = str(error).strip().partition("\n")[0] or type(error).__name__
     return f"something went wrong that Chainsheet did not foresee: {reason}. Add --verbose for a bug report's details."
 

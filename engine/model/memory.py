@@ -15,7 +15,7 @@ def set_budget() -> None:
     os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_FRACTION", str(_SHARE))
     if cap := _process_cap():
         # Such a cap counts addresses, which polars' allocator otherwise keeps after their memory is freed.
-        os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false")
+        os.environ["_RJEM_MALLOC_CONF"] = ",".join(filter(None, [os.environ.get("_RJEM_MALLOC_CONF"), "retain:false"]))
         os.environ.setdefault(_BUDGET, str(int(cap * _SHARE / 2 / 1e6)))
     if budget := _stated_bytes():
         # A sort works on several buckets at once, whatever the budget.
