@@ -1,8 +1,9 @@
 """One click, with all that its button needs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from ...engine.commands.editing import find_chain, selected_steps
 from ...engine.commands.editing.snapshot import is_chain_sheet
@@ -16,8 +17,7 @@ from .request import Click
 from .screen import Screen
 
 
-@dataclass
-class Press:
+class Press(Struct, dict=True):
     click: Click
     book: Book
     screen: Screen

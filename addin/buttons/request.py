@@ -1,13 +1,12 @@
 """What the launcher says of a click."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from ...engine.model.cells import Area
 from ...engine.model.problems import Refused
 
 
-@dataclass(frozen=True, slots=True)
-class Click:
+class Click(Struct, frozen=True):
     control: str
     workbook: str
     """Its full name: a path, a web address, or a bare name if it was never saved."""

@@ -1,8 +1,9 @@
 """Reads cells a block at a time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from ...engine.model.cells import Area, Cell, CellValue, Grid
 from ...engine.model.changes import Position

@@ -1,7 +1,8 @@
 """Taking changes back in Excel is a last resort, so a whole batch is checked before the first of them is made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ...engine.model import changes as c
 from ...engine.model.book import NamedArea
@@ -18,8 +19,7 @@ from .workbook import Workbook
 from .writing import rectangles
 
 
-@dataclass
-class _Sheet:
+class _Sheet(Struct):
     """A sheet as the changes so far would leave it."""
 
     name: str

@@ -1,8 +1,9 @@
 """What must be known of an open workbook before one of its tables is filled."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from ...engine.model.book import NamedArea
 from ...engine.model.cells import Area, CellRef

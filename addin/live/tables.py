@@ -1,11 +1,11 @@
 """Fills an Excel table in place. The calls into Excel grow with its columns, and by one a block with its rows."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...engine.model.cells import Area, CellRef
 from ...engine.model.changes import FreezeRows, WriteTable

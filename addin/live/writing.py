@@ -3,8 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from datetime import date, time, timedelta
+
+from msgspec.structs import replace
 
 from ...engine.model.cells import Area, Cell, CellValue, ErrorValue
 from ...engine.model.changes import Position, SetCells

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from threading import Thread
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...engine.commands import editing
 from ...engine.commands.run import run

@@ -1,9 +1,9 @@
 """A chain as the page sees it: the workbook's cells with the page's pending edits on top."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from msgspec import Struct
 from pydantic import BaseModel, TypeAdapter
 
 from ...engine.commands import editing
@@ -37,8 +37,7 @@ class Sketch(BaseModel):
         return Options(test=self.test)
 
 
-@dataclass(frozen=True, slots=True)
-class Replayed:
+class Replayed(Struct, frozen=True):
     book: editing.DraftBook
     fingerprint: str
     """Of the cells under the edits."""

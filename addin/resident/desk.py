@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
+
+from msgspec import Struct
 
 from ...engine.model.book import Book
 from ...engine.model.problems import Refused
@@ -18,8 +19,7 @@ class Busy(Refused):
     """The workbook already has a job under way."""
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(Struct, frozen=True):
     title: str
     monitor: Monitor
 

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 from inspect import cleandoc
 from typing import ClassVar, Literal
 
 import polars as pl
+from msgspec import Struct, field
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..model.problems import Unavailable
@@ -59,8 +59,7 @@ Rows = Sequence[Sequence[object]]
 """A header and then rows of Python values."""
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
+class Example(Struct, frozen=True):
     """A worked example: the action's help, and a test that it does as the help says."""
 
     settings: Sequence[tuple[str, str]]

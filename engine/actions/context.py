@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 from typing import Protocol
 
 import polars as pl
+from msgspec import Struct
 
 from ..formulas import Scope
 from ..model.book import Book
@@ -21,8 +21,7 @@ from ..values.faults import Fault
 Row = Mapping[str, object]
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(Struct, frozen=True):
     """A stretch of a filled-in template, so that the action can bind, encode or escape the values."""
 
     text: str

@@ -1,7 +1,6 @@
 """The settings that the actions which read tables share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
@@ -52,7 +51,7 @@ class ReadsCells(Source):
         from ..values.locales import conventions_of
 
         given: dict[str, Any] = {}
-        for name in {field.name for field in fields(ReadOptions)} & type(self).model_fields.keys() - {"declared"}:
+        for name in set(ReadOptions.__struct_fields__) & type(self).model_fields.keys() - {"declared"}:
             value = getattr(self, name)
             given[name] = (value.strip() or None) if isinstance(value, str) and name != "separator" else value
         for name in ("names", "blanks", "zeros"):

@@ -1,11 +1,11 @@
 """Rows from this workbook."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
+from msgspec.structs import replace
 from pydantic import Field
 
 from ..model.book import NamedArea

@@ -1,9 +1,9 @@
 """Rules that rows and tables must meet."""
 
-from dataclasses import replace
 from typing import Literal
 
 import polars as pl
+from msgspec.structs import replace
 from pydantic import Field
 
 from ..formulas import compute, show, summarise

@@ -1,10 +1,10 @@
 """The types that an action's fields can have, and the description of a setting that derives from each."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from msgspec import Struct
 from pydantic import SkipValidation
 from pydantic.fields import FieldInfo
 
@@ -56,8 +56,7 @@ _PLAIN_KINDS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class SettingSpec:
+class SettingSpec(Struct, frozen=True):
     name: str
     """As typed in `Setting`. For the user's own names it is a placeholder such as `[Column]`."""
     field: str

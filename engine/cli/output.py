@@ -3,7 +3,8 @@
 import json
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ..model.problems import Problem
 
@@ -12,8 +13,7 @@ CANCELLED = 130
 _WIDEST_CELL = 40
 
 
-@dataclass
-class _Mode:
+class _Mode(Struct):
     as_json: bool = False
     emitted: bool = False
 

@@ -55,7 +55,7 @@ def peek(
 
 
 def _show(shown: "Preview", *, as_json: bool, every_row: bool) -> None:
-    from dataclasses import asdict
+    from msgspec.structs import asdict
 
     from ..sheets.preview import row_count
     from ..values.plain import plain, shown_text

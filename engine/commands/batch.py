@@ -3,11 +3,13 @@
 import glob
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from itertools import product
 from math import prod
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..formulas import show
 from ..model.limits import REPEATS
@@ -24,8 +26,7 @@ REFUSED = "refused"
 _WORKBOOK_ENDINGS = (".xlsx", ".xlsm")
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(Struct, frozen=True):
     workbook: Path
     values: Mapping[str, str] = field(default_factory=dict)
     day: date | None = None
@@ -35,8 +36,7 @@ class Job:
         return " ".join([str(self.workbook), *given, *(f"{name}={value}" for name, value in self.values.items())])
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     job: Job
     status: str
     """A run's status, `refused`, or `skipped` for a job that the batch did not reach."""

@@ -1,7 +1,8 @@
 """A workbook's definitions as text, for review and for version control."""
 
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ..model.book import Book
 from ..model.cells import Grid

@@ -1,7 +1,8 @@
 """A chain's links, for drawing. The chain need not be valid."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ..actions.branches import Distribute, Filter
 from ..actions.settings import SettingKind
@@ -15,8 +16,7 @@ from .setting_up import set_up
 _OUTCOME_KINDS = {"failed": "failure", "always": "always"}
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(Struct, frozen=True):
     source: str
     target: str
     kind: str
@@ -29,8 +29,7 @@ class Edge:
     """The setting that holds an information link."""
 
 
-@dataclass(frozen=True, slots=True)
-class Graph:
+class Graph(Struct, frozen=True):
     edges: tuple[Edge, ...]
 
 

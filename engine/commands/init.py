@@ -3,10 +3,11 @@
 import shutil
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from msgspec import Struct
 
 from ..model.book import Book
 from ..model.cells import Cell, CellRef, Grid
@@ -31,8 +32,7 @@ TEMPLATES = Path(__file__).parents[2] / "templates"
 _STARTER, _STARTER_RESULT = "Starter", "Starter result"
 
 
-@dataclass(frozen=True, slots=True)
-class Started:
+class Started(Struct, frozen=True):
     path: Path
     created: bool
     """Whether the workbook is new."""

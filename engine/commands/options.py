@@ -2,13 +2,13 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ..model.report import Monitor
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
+class Options(Struct, frozen=True):
     values: Mapping[str, str] = field(default_factory=dict)
     """Parameters, as they would be typed."""
     date: datetime.date | None = None

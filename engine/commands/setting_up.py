@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct, field
 
 from ..model.book import Book
 from ..model.chain import Chain, ChainTest, Definitions
@@ -27,8 +27,7 @@ from .opening import open_book
 from .options import Options
 
 
-@dataclass(frozen=True, slots=True)
-class SetUp:
+class SetUp(Struct, frozen=True):
     workspace: Workspace
     survey: Survey
     input: pl.DataFrame = field(default_factory=one_empty_row)

@@ -1,16 +1,16 @@
 """Rows as a reader hands them over, before their types are settled."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 
 import polars as pl
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..values.kinds import kind_of
 from ..values.lanes import Lanes
 
 
-@dataclass(frozen=True, slots=True)
-class Flaw:
+class Flaw(Struct, frozen=True):
     """Why a line or a row cannot be read."""
 
     code: str
@@ -19,8 +19,7 @@ class Flaw:
     column: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(Struct, frozen=True):
     columns: dict[str, Lanes]
     rows: pl.Series
     """The row on which Excel would show each, or the record's number."""

@@ -6,9 +6,9 @@ so each piece is checked, and only the lines that fail go through Python.
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import polars as pl
+from msgspec import Struct, field
 
 from ..model.names import plural
 from ..values.number_texts import looks_like_number
@@ -22,8 +22,7 @@ _WIDEST_PATTERN = 1_000
 _LINE = "line"
 
 
-@dataclass(slots=True)
-class Split:
+class Split(Struct):
     columns: pl.DataFrame
     """Named by their places."""
     rows: pl.Series

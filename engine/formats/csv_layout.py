@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from ..model.names import fold
 from ..model.problems import ChainsheetError
@@ -20,8 +21,7 @@ DECLARATION = re.compile(rb'(?i)"?sep=([^\r\n])"?[,;\t]*\r?\n')
 _SNIFFED_ROWS = 80
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(Struct, frozen=True):
     separator: str
     names: dict[int, str]
     width: int

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cache
+
+from msgspec import Struct, field
 
 _CLOSED = r'"((?:[^"]++|"")*+)"'
 _STILL_OPEN = re.compile(r' *"(?:[^"]++|"")*+\Z')
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     fields: list[str]
     end: int
     """Where the next one starts."""

@@ -4,10 +4,10 @@ import codecs
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.limits import EXCEL_COLUMNS
 from ..model.names import plural

@@ -1,12 +1,12 @@
 """Rows of cells, from a sheet or an HTML table, as a block."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import compress
 from types import NoneType
 from typing import Any
 
 import polars as pl
+from msgspec import Struct, field
 
 from ..model.cells import Area, ErrorValue, column_letters
 from ..model.limits import EXCEL_DIGITS
@@ -25,8 +25,7 @@ Position = tuple[int, int]
 Shown = Callable[[dict[str, Lanes], Mapping[int, str], pl.Series], dict[str, Lanes]]
 
 
-@dataclass(slots=True)
-class Cells:
+class Cells(Struct):
     rows: list[list[Any]]
     """From A1, all of one length, with None for an empty cell."""
     text_sort: str

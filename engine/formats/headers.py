@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import islice, zip_longest
 from types import NoneType
+
+from msgspec import Struct
 
 from ..model.cells import Area, ErrorValue
 from ..model.names import fold, plural
@@ -29,8 +30,7 @@ _DIGIT = re.compile(r"\d")
 TEXT, NUMBER, DATE = "text", "number", "date"
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
+class Header(Struct, frozen=True):
     names: list[str]
     """One for each cell of the header; "" where it is empty."""
     body: int

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
 import polars as pl
 from lxml import etree
+from msgspec.structs import replace
 
 from ..model.cells import Area
 from ..model.limits import EXCEL_COLUMNS

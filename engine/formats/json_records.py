@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import compress, zip_longest
 from typing import Any
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.names import find, fold, suggest
 from ..model.problems import ChainsheetError

@@ -1,10 +1,10 @@
 """Large xlsx sheets: only the top for a preview, and column by column for a run."""
 
-from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.cells import Area
 from ..model.limits import EXCEL_COLUMNS

@@ -1,10 +1,10 @@
 """What the user says about how to read, and what a reader is asked for."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 import polars as pl
+from msgspec import Struct, field
 
 from ..model.names import fold
 from ..values.converting import Declared
@@ -19,8 +19,7 @@ Staleness = Callable[["Workbook", "SheetEntry", pl.DataFrame], dict[tuple[int, i
 NO_HEADER = "none"
 
 
-@dataclass(frozen=True, slots=True)
-class ReadOptions:
+class ReadOptions(Struct, frozen=True):
     """Each is a setting of the reading actions, which describe them."""
 
     format: str | None = None
@@ -67,8 +66,7 @@ class ReadOptions:
         return declared.kind is Kind.TEXT if declared else self.types == "text"
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(Struct, frozen=True):
     note: Note = ignore
     head: int | None = None
     """If given, a large file's reader need go no further than this many rows."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from operator import itemgetter
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.names import plural
 from ..model.problems import ChainsheetError, Unavailable

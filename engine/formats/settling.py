@@ -1,10 +1,11 @@
 """From stacked lanes to the columns that the user gets."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import polars as pl
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..model.names import find, no_such_column
 from ..model.problems import ChainsheetError
@@ -25,8 +26,7 @@ _GLANCE = 20
 _FEW_CELLS = 4_000_000
 
 
-@dataclass(slots=True)
-class Settlement:
+class Settlement(Struct):
     values: dict[str, pl.Expr] = field(default_factory=dict)
     """Over the lanes. A declared column is here twice: as it was typed, and converted under a scratch name."""
     sources: dict[str, str] = field(default_factory=dict)

@@ -9,10 +9,10 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 
 import polars as pl
 from isal import isal_zlib
+from msgspec import Struct
 
 from ..model.limits import SHEET_CELLS
 from ..xlsx.package import relationships_part
@@ -31,8 +31,7 @@ class _UnevenError(Exception):
     """Fastexcel cannot read the sheet without loss."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Stretch:
+class _Stretch(Struct, frozen=True):
     above: int
     """How many of the sheet's rows come before it."""
     columns: dict[int, pl.Series]

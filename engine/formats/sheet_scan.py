@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import starmap
 
 import polars as pl
+from msgspec import Struct, field
 
 from ..model.cells import Area, column_letters, column_number
 from ..model.limits import EXCEL_COLUMNS, SHEET_CELLS
@@ -24,8 +24,7 @@ _ADDRESS = [
 ]
 
 
-@dataclass(slots=True)
-class SheetScan:
+class SheetScan(Struct):
     merges: list[Area] = field(default_factory=list)
     formula_cells: list[pl.Series] = field(default_factory=list)
     """The XML of each cell that has a formula."""

@@ -6,10 +6,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
+
+from msgspec import Struct
 
 from ..model import limits
 from ..model.problems import ChainsheetError, Unavailable
@@ -35,8 +36,7 @@ _HTML = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True):
     name: str
     """What messages and the file column call it."""
     path: Path | None = None

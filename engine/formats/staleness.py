@@ -1,9 +1,10 @@
 """Formulas whose saved results no longer hold, because a run has rewritten the cells that they read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..formulas import cell_references
 from ..model.cells import Area
@@ -16,8 +17,7 @@ Region = tuple[str, Area]
 """A folded sheet name and an area on it."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Run:
+class _Run(Struct, frozen=True):
     """Cells that were filled with one formula."""
 
     cells: list[tuple[int, int]]

@@ -1,9 +1,9 @@
 """Large files in one pass: types come from the first rows, and every block is checked against them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import polars as pl
+from msgspec.structs import replace
 from polars.io.plugins import register_io_source
 
 from ..model.names import fold

@@ -1,8 +1,9 @@
 """Choosing what to read from xlsx, xlsm, xlsb, xls and ods: a sheet, a table or a range."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
 
 from ..model.book import NamedArea
 from ..model.cells import Area, split_sheet

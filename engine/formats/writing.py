@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.cells import Area, split_sheet
 from ..model.changes import WriteTable
@@ -38,8 +39,7 @@ FIRST_SHEET = "Sheet1"
 _BATCH_ROWS = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class WriteOptions:
+class WriteOptions(Struct, frozen=True):
     separator: str | None = None
     locale: str | None = None
     encoding: str | None = None

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from operator import attrgetter, itemgetter, methodcaller
@@ -11,6 +10,7 @@ from typing import Any
 
 import polars as pl
 from lxml import etree
+from msgspec.structs import replace
 
 from ..model.limits import EXCEL_COLUMNS, XML_NESTING
 from ..model.names import fold, suggest

@@ -1,9 +1,9 @@
 """The operators + - * / ^ and %, on numbers and on dates."""
 
 import operator
-from dataclasses import replace
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.problems import ChainsheetError
 from ..values.kinds import TEMPORAL, Kind

@@ -1,10 +1,10 @@
 """One use of a function: its arguments in the types that it wants, and the ways in which it fails."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.problems import ChainsheetError
 from ..values.kinds import Kind

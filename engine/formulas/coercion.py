@@ -1,11 +1,11 @@
 """A value as the type that an operator or function wants. A blank stays blank."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import datetime, time
 from decimal import Decimal
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.problems import ChainsheetError
 from ..values.kinds import NUMERIC, TEMPORAL, Kind

@@ -1,11 +1,12 @@
 """From a formula's tree to a value on a table's rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import NoReturn
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.names import find, fold, no_such_column, plural
 from ..model.problems import ChainsheetError
@@ -22,8 +23,7 @@ from .table import Rules, Table
 from .value import Failure, Value, constant, normalised
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(Struct, frozen=True):
     """Where in a formula a node is being compiled."""
 
     table: Table
@@ -35,8 +35,7 @@ class Place:
     """Whether a function further out may catch an error."""
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
+class Window(Struct, frozen=True):
     """Gives each row the aggregate of its group."""
 
     rows: Table

@@ -1,9 +1,10 @@
 """Work a formula out for each row, or on its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
@@ -27,8 +28,7 @@ _CONVERSIONS = {
 }
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Computed:
+class Computed(Struct, frozen=True, eq=False):
     rows: pl.LazyFrame
     """The rows that were given, with scratch columns."""
     value: pl.Expr

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.limits import EXCEL_DIGITS
 from ..values.hidden import column
@@ -26,8 +27,7 @@ _SIGN = re.compile("<>|<=|>=|[<>=]|")
 _SMALL = 50_000
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(Struct, frozen=True):
     key: pl.Expr
     """On the range's table."""
     sign: str

@@ -1,14 +1,14 @@
 """A parsed formula, and what it needs."""
 
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct
 
 from .parser import Parser
 from .syntax import Node
 
 
-@dataclass(frozen=True, slots=True)
-class Formula:
+class Formula(Struct, frozen=True):
     text: str
     columns: tuple[str, ...]
     """The names in [Column] and [@Column], as typed and in order."""
@@ -17,7 +17,16 @@ class Formula:
     whole_table: bool
     """Whether a row's answer depends on other rows."""
     volatile: bool
-    root: Node = field(compare=False, repr=False)
+    root: Node
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and other.text == self.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"Formula({self.text!r})"
 
     def __str__(self) -> str:
         return self.text

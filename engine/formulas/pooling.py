@@ -1,10 +1,11 @@
 """The values that an aggregate works on, gathered from its arguments."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import reduce
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.problems import ChainsheetError
 from ..values.kinds import TEMPORAL
@@ -52,8 +53,7 @@ def per_part(call: Call, part: Value | Range, each: Aggregate, aggregate: Aggreg
     return each(part.expr)
 
 
-@dataclass(frozen=True, slots=True)
-class Pool:
+class Pool(Struct, frozen=True):
     """All the arguments' values as one list, for an aggregate that cannot be worked out part by part."""
 
     call: Call

@@ -1,10 +1,10 @@
 """Arguments that hold many values."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 import polars as pl
+from msgspec import Struct
 
 from ..model.cells import ErrorValue
 from ..values.hidden import scratch_name
@@ -14,8 +14,7 @@ from .table import Table
 from .value import BLANK, Value, carried, constant, normalised
 
 
-@dataclass(frozen=True, slots=True)
-class Range:
+class Range(Struct, frozen=True):
     """A value for each row of a table: the chain's own rows, or known ones such as another step's."""
 
     table: Table
@@ -52,8 +51,7 @@ class Range:
         return self.table.known is None
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(Struct, frozen=True):
     """An array constant, or cells of a sheet. Unlike a column, it can mix types."""
 
     rows: Sequence[Sequence[object]]
@@ -69,8 +67,7 @@ class Block:
         return next((constant(item) for item in self.items if isinstance(item, ErrorValue)), None)
 
 
-@dataclass(frozen=True, slots=True)
-class Spread:
+class Spread(Struct, frozen=True):
     """What a formula gives for each item of the array constant in it, as in OR([Code] = {"a", "b"})."""
 
     values: Sequence[Value]

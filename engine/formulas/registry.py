@@ -1,9 +1,11 @@
 """How a function is declared. Its checks, its help and the test of its example all derive from that."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.discovery import import_all, import_mentioning
 from .syntax import Node, Reach
@@ -22,8 +24,7 @@ EXAMPLE_ROWS: Mapping[str, Sequence[object]] = {
 """The rows that examples are worked on. `Stock[Column]` is a step that has the same rows."""
 
 
-@dataclass(frozen=True, slots=True)
-class FunctionHelp:
+class FunctionHelp(Struct, frozen=True):
     name: str
     category: str
     signature: str
@@ -33,8 +34,7 @@ class FunctionHelp:
     """As `&` would show it. Where the rows of `EXAMPLE_ROWS` differ, each row's, joined by ` | `."""
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True, dict=True):
     """In the signature, `[name]` is optional, and `...` repeats the last `repeats` parameters."""
 
     help: FunctionHelp
@@ -96,8 +96,7 @@ _LIBRARY = f"{__package__}.library"
 _FUNCTIONS: dict[str, Function] = {}
 
 
-@dataclass(frozen=True, slots=True)
-class Category:
+class Category(Struct, frozen=True):
     name: str
 
     def __call__(

@@ -1,10 +1,11 @@
 """Work formulas out for each group of rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.names import find
 from ..model.problems import ChainsheetError
@@ -90,8 +91,7 @@ class GroupCompiler(Compiler):
         return _Grouping(self, place.caught) if place.table is self.groups else super().reducer(place)
 
 
-@dataclass(frozen=True, slots=True)
-class _Grouping:
+class _Grouping(Struct, frozen=True):
     compiler: GroupCompiler
     caught: bool
 

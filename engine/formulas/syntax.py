@@ -1,8 +1,9 @@
 """The tree that a formula is parsed into. A name from LET is the very node that it stands for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from ..model.cells import Area
 
@@ -10,8 +11,7 @@ if TYPE_CHECKING:
     from .registry import Function
 
 
-@dataclass(frozen=True, slots=True)
-class Reach:
+class Reach(Struct, frozen=True):
     """What a node's value varies with. A function uses up the ranges that it is given."""
 
     columns: frozenset[str] = frozenset()
@@ -37,60 +37,53 @@ class Reach:
         )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Node:
+class _Reaching(Struct, frozen=True, eq=False, kw_only=True):
+    reach: Reach = Reach()
+
+
+class Node(_Reaching, frozen=True, eq=False):
     position: int
-    reach: Reach = field(default=Reach(), kw_only=True)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Constant(Node):
+class Constant(Node, frozen=True, eq=False):
     value: object
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Omitted(Node):
+class Omitted(Node, frozen=True, eq=False):
     """An argument left empty."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Column(Node):
+class Column(Node, frozen=True, eq=False):
     name: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class StepColumn(Node):
+class StepColumn(Node, frozen=True, eq=False):
     step: str
     name: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Name(Node):
+class Name(Node, frozen=True, eq=False):
     name: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Array(Node):
+class Array(Node, frozen=True, eq=False):
     rows: tuple[tuple[object, ...], ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Reference(Node):
+class Reference(Node, frozen=True, eq=False):
     """Cells of a sheet. A blank sheet is the formula's own."""
 
     sheet: str
     area: Area
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Operation(Node):
+class Operation(Node, frozen=True, eq=False):
     """Operators applied from left to right. A long sum is one node, so it costs no depth."""
 
     first: Node
     rest: tuple[tuple[str, Node], ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Application(Node):
+class Application(Node, frozen=True, eq=False):
     function: "Function"
     arguments: tuple[Node, ...]

@@ -1,9 +1,10 @@
 """The rows that a formula is worked out on, with the working columns that it adds to them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..values.hidden import column, scratch_name
 from .scope import Scope
@@ -15,8 +16,7 @@ _MOST_FAILURES = 24
 _SPAN = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
+class Rules(Struct, frozen=True):
     scope: Scope
     cell: bool = False
     """The formula is a real cell's, so Excel is followed even where it misleads."""

@@ -4,11 +4,12 @@ Every lookup, and every function like SUMIFS, comes down to this.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.limits import JOIN_ROWS
 from ..model.problems import ChainsheetError
@@ -25,8 +26,7 @@ _OPPOSITE = {">": "<=", ">=": "<"}
 _ROW = "row"
 
 
-@dataclass(frozen=True, slots=True)
-class Test:
+class Test(Struct, frozen=True):
     """That the column `key` of the table stands to the column `probe` of the asking row as `sign` says."""
 
     key: str

@@ -1,12 +1,13 @@
 """What a formula compiles to: an expression, its type, and the ways in which it can fail."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.cells import ErrorValue
 from ..values.kinds import DTYPES, Kind, kind_of
@@ -32,8 +33,7 @@ class Error(StrEnum):
     NA = "#N/A"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Failure:
+class Failure(Struct, frozen=True, eq=False):
     where: pl.Expr
     """True where it fails; false or blank elsewhere."""
     code: pl.Expr
@@ -76,8 +76,7 @@ def carried(failures: Sequence[Failure], carry: Callable[[pl.Expr], pl.Expr]) ->
     return (Failure(code.is_not_null(), code, carry(failure.message)),)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Value:
+class Value(Struct, frozen=True, eq=False):
     expr: pl.Expr
     """It never raises. Where a failure holds, what it gives means nothing."""
     dtype: pl.DataType

@@ -1,16 +1,16 @@
 """The one door to a workbook, whether it is a file or is open in Excel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from msgspec import Struct
 
 from .cells import Area, Grid
 from .changes import Change
 
 
-@dataclass(frozen=True, slots=True)
-class NamedArea:
+class NamedArea(Struct, frozen=True):
     """An Excel table (its header and any totals row included) or a defined name for one range."""
 
     name: str
@@ -20,8 +20,7 @@ class NamedArea:
     has_totals: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Saved:
+class Saved(Struct, frozen=True):
     path: Path
     note: str = ""
     """What the user must be told, such as that the results went to a copy."""

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+
+from msgspec import Struct, field
 
 from .limits import EXCEL_COLUMNS, EXCEL_ROWS
 
 _CORNER = re.compile(r"\$?([A-Za-z]{1,3})?\$?([0-9]{1,7})?")
 
 
-@dataclass(frozen=True, slots=True)
-class ErrorValue:
+class ErrorValue(Struct, frozen=True):
     """An Excel error value, such as `#N/A`."""
 
     code: str
@@ -20,8 +20,7 @@ class ErrorValue:
 CellValue = str | int | float | bool | date | datetime | time | timedelta | ErrorValue | None
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(Struct, frozen=True):
     value: CellValue = None
     formula: str | None = None
     """A real Excel formula, with its leading `=`. `value` is then its last result, if there is one."""
@@ -61,8 +60,7 @@ def split_sheet(reference: str) -> tuple[str, str | None]:
     return sheet, address.strip()
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class CellRef:
+class CellRef(Struct, frozen=True, order=True):
     sheet: str
     row: int
     column: int
@@ -75,8 +73,7 @@ class CellRef:
         return f"{quote_sheet(self.sheet)}!{self.address}"
 
 
-@dataclass(frozen=True, slots=True)
-class Area:
+class Area(Struct, frozen=True):
     """A rectangle of cells, edges included."""
 
     top: int
@@ -123,8 +120,7 @@ class Area:
         return first if self.height == self.width == 1 else f"{first}:{column_letters(self.right)}{self.bottom}"
 
 
-@dataclass(frozen=True, slots=True)
-class Grid:
+class Grid(Struct, frozen=True):
     """The cells of a sheet that hold a value or a formula, by row and then by column, ascending."""
 
     sheet: str

@@ -1,8 +1,9 @@
 """A workbook's definitions as they were typed: chains, parameters and tests. Nothing here is checked yet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
+
+from msgspec import Struct, field
 
 from .cells import CellRef, CellValue
 from .names import fold
@@ -50,8 +51,7 @@ class Header(StrEnum):
     TIME = "Time"
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """What one cell says."""
 
     text: str
@@ -63,8 +63,7 @@ class Entry:
     number_format: str = "General"
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(Struct, frozen=True):
     name: str
     """As typed: blank for the main setting, and in brackets if it is a name of the user's."""
     name_cell: CellRef
@@ -72,8 +71,7 @@ class Setting:
     off: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(Struct, frozen=True):
     name: str
     named: bool
     """Whether the user typed the name. Otherwise it is the action's, numbered from the second use."""
@@ -96,8 +94,7 @@ class Step:
         return self.cell.row
 
 
-@dataclass(frozen=True, slots=True)
-class Chain:
+class Chain(Struct, frozen=True):
     name: str
     sheet: str
     description: str
@@ -120,8 +117,7 @@ class Chain:
         return next((step for step in self.steps if step.row <= row <= step.last_row), None)
 
 
-@dataclass(frozen=True, slots=True)
-class Parameter:
+class Parameter(Struct, frozen=True):
     name: str
     cell: CellRef
     value: Entry
@@ -130,8 +126,7 @@ class Parameter:
     note: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class ChainTest:
+class ChainTest(Struct, frozen=True):
     chain: Entry
     name: str
     cell: CellRef
@@ -141,8 +136,7 @@ class ChainTest:
     parameters: Entry
 
 
-@dataclass(frozen=True, slots=True)
-class Definitions:
+class Definitions(Struct, frozen=True):
     chains: Mapping[str, Chain] = field(default_factory=dict)
     """By folded name, in tab order."""
     parameters: tuple[Parameter, ...] = ()

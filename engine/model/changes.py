@@ -1,8 +1,9 @@
 """The changes that a Book can make. A batch of them is applied in order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from .cells import Area, Cell, CellRef, CellValue
 
@@ -13,8 +14,7 @@ Position = tuple[int, int]
 """A row and a column."""
 
 
-@dataclass(frozen=True, slots=True)
-class Style:
+class Style(Struct, frozen=True):
     """What to change in a cell's look; None leaves that part alone. Colours are `RRGGBB`, or "" for none."""
 
     number_format: str | None = None
@@ -31,8 +31,7 @@ class Style:
     wrap: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class AddSheet:
+class AddSheet(Struct, frozen=True):
     """Add a sheet after the last, unless there is one of that name. The active sheet stays active."""
 
     sheet: str
@@ -41,23 +40,20 @@ class AddSheet:
     gridlines: bool = True
 
 
-@dataclass(frozen=True, slots=True)
-class ClearSheet:
+class ClearSheet(Struct, frozen=True):
     """Empty one of the product's own sheets: cells, styles, links, outlines, tables and placed pictures."""
 
     sheet: str
 
 
-@dataclass(frozen=True, slots=True)
-class SetCells:
+class SetCells(Struct, frozen=True):
     """Write values, keeping each cell's look. Text stays text; only a `Cell` can carry a real formula."""
 
     sheet: str
     cells: Mapping[Position, CellValue | Cell]
 
 
-@dataclass(frozen=True, slots=True)
-class StyleCells:
+class StyleCells(Struct, frozen=True):
     """An area that spans every row styles the columns themselves, so that cells typed later follow."""
 
     sheet: str
@@ -65,8 +61,7 @@ class StyleCells:
     style: Style
 
 
-@dataclass(frozen=True, slots=True)
-class InsertRows:
+class InsertRows(Struct, frozen=True):
     """As in Excel: what lies below moves down, and references to it follow."""
 
     sheet: str
@@ -74,15 +69,13 @@ class InsertRows:
     count: int
 
 
-@dataclass(frozen=True, slots=True)
-class DeleteRows:
+class DeleteRows(Struct, frozen=True):
     sheet: str
     first: int
     count: int
 
 
-@dataclass(frozen=True, slots=True)
-class MoveRows:
+class MoveRows(Struct, frozen=True):
     """Cut whole rows and insert them above the row that is numbered `before` ahead of the move."""
 
     sheet: str
@@ -91,16 +84,14 @@ class MoveRows:
     before: int
 
 
-@dataclass(frozen=True, slots=True)
-class SetLinks:
+class SetLinks(Struct, frozen=True):
     """Make cells jump to other cells of the workbook; None removes a link. Values are left alone."""
 
     sheet: str
     links: Mapping[Position, CellRef | None]
 
 
-@dataclass(frozen=True, slots=True)
-class SetValidation:
+class SetValidation(Struct, frozen=True):
     """Replace the validation of these cells: a dropdown that still accepts anything typed, a tip, or neither."""
 
     sheet: str
@@ -111,8 +102,7 @@ class SetValidation:
     tip: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class SetHighlights:
+class SetHighlights(Struct, frozen=True):
     """Replace the conditional formats that cover exactly this area."""
 
     sheet: str
@@ -121,8 +111,7 @@ class SetHighlights:
     """A formula (with `=`, relative to the area's first cell) and the look of cells where it holds."""
 
 
-@dataclass(frozen=True, slots=True)
-class SetColumns:
+class SetColumns(Struct, frozen=True):
     sheet: str
     first: int
     last: int
@@ -131,37 +120,32 @@ class SetColumns:
     outline: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class OutlineRows:
+class OutlineRows(Struct, frozen=True):
     """Give rows their outline levels (0 to 7), with each group's summary row above it."""
 
     sheet: str
     levels: Mapping[int, int]
 
 
-@dataclass(frozen=True, slots=True)
-class FreezeRows:
+class FreezeRows(Struct, frozen=True):
     sheet: str
     rows: int
 
 
-@dataclass(frozen=True, slots=True)
-class SetFilter:
+class SetFilter(Struct, frozen=True):
     """Put filter buttons on the first row of an area."""
 
     sheet: str
     area: Area
 
 
-@dataclass(frozen=True, slots=True)
-class DefineName:
+class DefineName(Struct, frozen=True):
     name: str
     sheet: str
     area: Area
 
 
-@dataclass(frozen=True, slots=True)
-class PlacePicture:
+class PlacePicture(Struct, frozen=True):
     """Place a PNG at a cell, replacing the sheet's picture of the same name."""
 
     sheet: str
@@ -171,8 +155,7 @@ class PlacePicture:
     column: int
 
 
-@dataclass(frozen=True, slots=True)
-class WriteTable:
+class WriteTable(Struct, frozen=True):
     """Fill the Excel table whose header starts at this cell, making it (and the sheet) if need be.
 
     The user's formats and formula columns are kept, and no cell outside the table is overwritten.

@@ -1,7 +1,8 @@
 """What `From` and `When` cells say: links carry rows, and conditions carry outcomes."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from .names import bracket_if_needed, fold, split_list, split_outside_brackets, suggest, unbracket
 from .problems import ChainsheetError
@@ -14,8 +15,7 @@ OUTCOMES = ("ok", "empty", "success", "failed")
 _ANY_STEP_OUTCOMES = ("failed", "always")
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     step: str
     exit: str = MAIN_EXIT
     off: bool = False
@@ -40,8 +40,7 @@ def parse_links(text: str) -> tuple[Link, ...]:
     return tuple(Link.parse(entry) for entry in split_list(text))
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """`Step.ok` and the like, or with no step `failed` or `always`."""
 
     step: str | None
@@ -51,8 +50,7 @@ class Outcome:
         return f"{bracket_if_needed(self.step)}.{self.outcome}" if self.step else self.outcome
 
 
-@dataclass(frozen=True, slots=True)
-class When:
+class When(Struct, frozen=True):
     any_of: tuple[tuple[Outcome, ...], ...]
     """It holds if every outcome of any one group does: `and` binds more tightly than `or`."""
 

@@ -1,8 +1,9 @@
 """What can be wrong, said so that a user can put it right: the place, the fault and the fix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from .cells import CellRef
 
@@ -13,8 +14,7 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(Struct, frozen=True):
     severity: Severity
     message: str
     cell: CellRef | None = None

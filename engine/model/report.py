@@ -1,11 +1,12 @@
 """What validating, running, previewing and testing give back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from threading import Event
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from .book import Saved
 from .cells import CellRef
@@ -25,8 +26,7 @@ class Status(StrEnum):
     IN_PROGRESS = "in progress"
 
 
-@dataclass(slots=True)
-class StepReport:
+class StepReport(Struct):
     """A step of a chain that is called many times has one report, with the totals."""
 
     chain: str
@@ -50,8 +50,7 @@ class StepReport:
     facts: dict[str, object] = field(default_factory=dict)
 
 
-@dataclass(slots=True)
-class RunReport:
+class RunReport(Struct):
     chains: list[str]
     started: datetime
     status: Status = Status.IN_PROGRESS
@@ -71,8 +70,7 @@ class RunReport:
     saved: Saved | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Validation:
+class Validation(Struct, frozen=True):
     problems: tuple[Problem, ...]
     columns: Mapping[tuple[str, str], Mapping[str, str]] = field(default_factory=dict)
     """By chain and step: the name and type of each column that comes in, where those are known."""
@@ -87,8 +85,7 @@ class Validation:
         return not has_errors(self.problems)
 
 
-@dataclass(frozen=True, slots=True)
-class ColumnProfile:
+class ColumnProfile(Struct, frozen=True):
     name: str
     type: str
     blanks: int
@@ -97,8 +94,7 @@ class ColumnProfile:
     maximum: object
 
 
-@dataclass(frozen=True, slots=True)
-class Preview:
+class Preview(Struct, frozen=True):
     title: str
     rows: "pl.DataFrame"
     columns: tuple[ColumnProfile, ...]
@@ -109,8 +105,7 @@ class Preview:
     steps: tuple[StepReport, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class TreeNode:
+class TreeNode(Struct, frozen=True):
     relation: str
     """`chain` at the root; else `calls`, `called by`, `reads` or `writes`."""
     kind: str
@@ -122,8 +117,7 @@ class TreeNode:
     children: tuple["TreeNode", ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class ChainTestResult:
+class ChainTestResult(Struct, frozen=True):
     chain: str
     test: str
     cell: CellRef

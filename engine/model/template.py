@@ -1,9 +1,10 @@
 """Text with `${name}` in it."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
+
+from msgspec import Struct
 
 from .names import fold, split_outside_brackets, unbracket
 from .problems import ChainsheetError
@@ -12,16 +13,14 @@ _PLACEHOLDER = re.compile(r"\$\$\{|\$\{(?P<inside>(?:\[[^\[\]]*\]|[^{}])*+)(?P<e
 ANY_NAME = re.compile(r"(?:\$\{[^}]*\})+")
 
 
-@dataclass(frozen=True, slots=True)
-class Placeholder:
+class Placeholder(Struct, frozen=True):
     name: str
     kind: Literal["any", "field", "param", "secret"] = "any"
     """`any` is a field, a parameter, or a fact about a step such as `Step.rows`."""
     format: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(Struct, frozen=True):
     text: str
     parts: tuple[str | Placeholder, ...]
 

@@ -1,7 +1,8 @@
 """What a step reaches outside its rows. The tree, the order of chains and approval all rest on these."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class Place(StrEnum):
@@ -14,8 +15,7 @@ class Place(StrEnum):
     CHAIN = "chain"
 
 
-@dataclass(frozen=True, slots=True)
-class Touch:
+class Touch(Struct, frozen=True):
     place: Place
     target: str
     """An absolute path or pattern, a sheet, table or chain, or a URL with its secrets as `****`.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from msgspec import Struct, field
 from pydantic import ValidationError
 
 from ..actions.base import Action, settings_of
@@ -40,8 +40,7 @@ class _NotKnownYet(Exception):
     pass
 
 
-@dataclass(slots=True)
-class Bound:
+class Bound(Struct):
     declared: type[Action]
     action: Action | None = None
     """None only in validation, where a setting is at fault or has a value that only a run can know."""

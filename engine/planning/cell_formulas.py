@@ -1,11 +1,12 @@
 """Real Excel formulas in definitions, whose saved results may be stale when no Excel has recalculated them."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import cast
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from .. import formulas
 from ..model.book import Book
@@ -17,8 +18,7 @@ from ..model.problems import ChainsheetError
 from .parameters import Unknown
 
 
-@dataclass(frozen=True, slots=True)
-class _CellScope:
+class _CellScope(Struct, frozen=True):
     locale: str | None
     now: datetime
     parameter: Callable[[str], object]

@@ -1,10 +1,11 @@
 """Validation: walks each chain with no rows, carrying its columns from step to step, and collects every problem."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..actions.base import Action
 from ..actions.reading_sheets import ReadSheet
@@ -30,8 +31,7 @@ from .survey import Survey
 from .workspace import Workspace
 
 
-@dataclass(slots=True)
-class Findings:
+class Findings(Struct):
     problems: dict[Problem, None] = field(default_factory=dict)
     needs: dict[Need, None] = field(default_factory=dict)
     """What the user has yet to approve."""

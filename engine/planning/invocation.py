@@ -1,7 +1,8 @@
 """A chain together with the parameters and the callers that it is run with."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ..actions.context import Piece, Row
 from ..model.limits import CALL_DEPTH
@@ -12,8 +13,7 @@ from .plan import Plan
 from .workspace import Workspace
 
 
-@dataclass(frozen=True, slots=True)
-class Invocation:
+class Invocation(Struct, frozen=True):
     """One chain as one caller runs it."""
 
     workspace: Workspace

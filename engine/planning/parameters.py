@@ -1,9 +1,10 @@
 """The values of a workbook's parameters and options."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import Enum
+
+from msgspec import Struct
 
 from ..formulas import show
 from ..model.cells import CellRef
@@ -28,8 +29,7 @@ class Unknown(Enum):
     VALUE = "known only when the chain runs"
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(Struct, frozen=True):
     """A parameter's value, and its text, which stays as it was typed: `1.50`, not `1.5`."""
 
     name: str
@@ -103,8 +103,7 @@ def parse_flag(text: str) -> bool:
     return flag
 
 
-@dataclass(frozen=True, slots=True)
-class WorkbookOptions:
+class WorkbookOptions(Struct, frozen=True):
     locale: str | None = None
     base_folder: str | None = None
     preview_limit: int = 1_000
@@ -114,7 +113,7 @@ class WorkbookOptions:
     log_runs: int = 20
 
 
-OPTIONS: Mapping[str, str] = {name.replace("_", " "): name for name in WorkbookOptions.__dataclass_fields__}
+OPTIONS: Mapping[str, str] = {name.replace("_", " "): name for name in WorkbookOptions.__struct_fields__}
 
 
 def parse_option(name: str, value: object, text: str, cell: CellRef | None) -> object:

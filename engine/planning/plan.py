@@ -1,6 +1,6 @@
 """A chain with its actions, settings and links resolved. It depends on the sheet alone, never on data."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from ..actions.base import Action, Category, Effect, Source
 from ..actions.control import Finish
@@ -14,8 +14,7 @@ from ..model.problems import Problem
 _OUTPUTS = (Category.OUTPUT_FILES, Category.OUTPUT_SERVICES)
 
 
-@dataclass(frozen=True, slots=True)
-class GivenSetting:
+class GivenSetting(Struct, frozen=True):
     spec: SettingSpec
     key: str
     """The user's own name, for a setting in brackets."""
@@ -26,8 +25,7 @@ class GivenSetting:
         return f"[{self.key}]" if self.spec.bracketed else self.spec.name
 
 
-@dataclass(slots=True, eq=False)
-class PlannedStep:
+class PlannedStep(Struct, eq=False):
     """Its links name steps exactly, and exits in folded form, with "" for the main one under any name."""
 
     step: Step
@@ -91,8 +89,7 @@ class PlannedStep:
         return given.setting.entry.cell if given else self.step.action.cell
 
 
-@dataclass(slots=True, eq=False)
-class Plan:
+class Plan(Struct, eq=False):
     chain: Chain
     steps: list[PlannedStep] = field(default_factory=list)
     by_name: dict[str, PlannedStep] = field(default_factory=dict)

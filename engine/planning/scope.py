@@ -6,11 +6,11 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..actions.context import Piece, Row
 from ..formulas import as_text, format_with, show

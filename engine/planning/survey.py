@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..actions import calls
 from ..actions.base import Action
@@ -23,8 +24,7 @@ from .rehearsal import ColumnsUnknown, Rehearsal
 from .workspace import Workspace
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(Struct, frozen=True):
     caller: Chain
     step: PlannedStep
     touch: Touch
@@ -33,8 +33,7 @@ class Call:
     """False where a field names the chain, and this is one of those that it could name."""
 
 
-@dataclass(slots=True)
-class _Bystander:
+class _Bystander(Struct):
     """Lets a step be bound with nothing checked."""
 
     changes: list[tuple[Invocation, Change]] = field(default_factory=list)

@@ -4,11 +4,12 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from ..model.book import Book
 from ..model.cells import split_sheet
@@ -40,8 +41,7 @@ from .wiring import plan_chain
 _PYTHON_FRAMES_FOR_A_CALL = 20
 
 
-@dataclass(eq=False)
-class Occasion:
+class Occasion(Struct, eq=False, dict=True):
     """What all the workbooks that take part in one command share."""
 
     workbook: Path

@@ -1,10 +1,10 @@
 """All that the chains of one run share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import polars as pl
+from msgspec import Struct, field
 
 from ..model.changes import Change
 from ..model.report import Monitor, RunReport, Status, StepReport
@@ -28,8 +28,7 @@ MOST_NOTES = 2_000
 _WORST_FIRST = (Status.CANCELLED, Status.FAILED, Status.OK, Status.EMPTY, Status.OFF, Status.SKIPPED)
 
 
-@dataclass(frozen=True, slots=True)
-class PendingChange:
+class PendingChange(Struct, frozen=True):
     workspace: Workspace
     change: Change
     position: Position
@@ -37,16 +36,14 @@ class PendingChange:
     """It is saved even after a failure."""
 
 
-@dataclass(frozen=True, slots=True)
-class PreviewScope:
+class PreviewScope(Struct, frozen=True):
     """What a preview narrows in the chain that it shows."""
 
     exit: tuple[PlannedStep, str] | None
     limit: int | None
 
 
-@dataclass(eq=False)
-class Run:
+class Run(Struct, eq=False, dict=True):
     occasion: Occasion
     report: RunReport
     monitor: Monitor

@@ -1,8 +1,9 @@
 """What makes a chain sheet pleasant. Most of it is conditional formats, so that it follows what is typed."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from ..model.cells import Area, Grid, column_letters
 from ..model.chain import Chain, Header

@@ -4,9 +4,10 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
+
+from msgspec import Struct, field
 
 from ..model.cells import (
     Area,
@@ -30,22 +31,19 @@ _NOT_LITERAL = re.compile(r"['\x00-\x1f\x7f]")
 _NO_HEADER = re.compile(r"\(column [A-Z]+\)")
 
 
-@dataclass(frozen=True, slots=True)
-class ExportedSheet:
+class ExportedSheet(Struct, frozen=True):
     """Every cell keeps its address, so that Excel formulas among them mean what they did."""
 
     grid: Grid
     header_row: int
 
 
-@dataclass(frozen=True, slots=True)
-class ExportedRange:
+class ExportedRange(Struct, frozen=True):
     grid: Grid
     area: Area
 
 
-@dataclass(frozen=True, slots=True)
-class Exported:
+class Exported(Struct, frozen=True):
     sheets: Sequence[ExportedSheet]
     ranges: Mapping[str, ExportedRange] = field(default_factory=dict)
     """The named ranges that hold tests' rows."""

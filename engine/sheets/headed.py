@@ -1,7 +1,9 @@
 """A sheet of definitions: a header row somewhere near the top, and columns that are found by name."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..formulas import show
 from ..model.cells import Cell, CellRef, ErrorValue, Grid
@@ -14,8 +16,7 @@ _SLIP = 0.75
 _NO_MARK = frozenset({"", "false", "no", "0"})
 
 
-@dataclass(frozen=True, slots=True)
-class HeadedGrid:
+class HeadedGrid(Struct, frozen=True):
     grid: Grid
     header_row: int
     columns: dict[str, int]

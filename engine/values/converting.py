@@ -1,10 +1,10 @@
 """Giving values the type that the user declared."""
 
 import re
-from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
+from msgspec import Struct
 
 from ..model.names import fold
 from ..model.problems import ChainsheetError
@@ -31,8 +31,7 @@ _FIRST_LOOK = 1_000
 _LOCALE = re.compile("[a-z]{2,3}[-_][A-Z]{2}")
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(Struct, frozen=True):
     kind: Kind
     format: str = ""
     locale: str | None = None

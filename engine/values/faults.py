@@ -1,12 +1,10 @@
 """Why a row is bad."""
 
-from dataclasses import dataclass
-
 import polars as pl
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Fault:
+class Fault(Struct, frozen=True, eq=False):
     """One way in which rows can be bad, as expressions over those rows.
 
     Only `where` is worked out for every row, so it should be cheap; the rest is for the bad rows alone.

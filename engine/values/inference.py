@@ -5,9 +5,9 @@ the sample, and so on until one reading fits all or none is left.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import polars as pl
+from msgspec import Struct
 
 from ..model.problems import ChainsheetError
 from .date_texts import ORDER_NAMES, clock_readings, date_readings, looks_like_date
@@ -37,8 +37,7 @@ class Contradictory(ChainsheetError):
     """Some values of a column read only one way, and some only another."""
 
 
-@dataclass(frozen=True, slots=True)
-class Clues:
+class Clues(Struct, frozen=True):
     """What decides where a column's own values do not."""
 
     locale: str | None = None

@@ -5,7 +5,6 @@ from many files are stacked first, so that a column's type is settled once, on a
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
@@ -13,6 +12,7 @@ from types import NoneType
 from typing import Any
 
 import polars as pl
+from msgspec import Struct
 
 from ..model.limits import EXCEL_DIGITS
 from ..model.problems import ChainsheetError
@@ -44,8 +44,7 @@ Lanes = dict[str, pl.Series]
 """By sort: `LOOSE`, `QUOTED`, or the kind of values that have one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Held:
+class Held(Struct, frozen=True):
     """Where a column's lanes are in a table: each sort's own column."""
 
     name: str

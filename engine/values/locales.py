@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from ..model.problems import ChainsheetError
 
@@ -19,8 +20,7 @@ ENGLISH_MONTHS: Mapping[str, int] = {
 _LANGUAGES = ("de", "de_AT", "fr", "es", "it", "nl", "pt", "sv", "da", "nb", "pl", "tr", "ru")
 
 
-@dataclass(frozen=True, slots=True)
-class Conventions:
+class Conventions(Struct, frozen=True):
     decimal_mark: str
     date_order: str
     """`dmy`, `mdy` or `ymd`."""

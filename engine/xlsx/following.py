@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from html import escape
+
+from msgspec import Struct
 
 from ..model.cells import Area
 from .batch import Batch
@@ -16,8 +17,7 @@ from .references import Reference, rewrite
 _TABLE_FORMULAS = ("{*}calculatedColumnFormula", "{*}totalsRowFormula")
 
 
-@dataclass(frozen=True, slots=True)
-class Movement:
+class Movement(Struct, frozen=True):
     sheet: str
     new_area: Callable[[Reference], Area | None]
     """Where a reference to the sheet now points; None if its cells are gone."""

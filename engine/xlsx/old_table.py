@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ..model.book import NamedArea
 from ..model.cells import Area, CellRef
@@ -18,8 +19,7 @@ from .table_part import table_columns
 _SAMPLE_ROWS = 20
 
 
-@dataclass(slots=True)
-class Sample:
+class Sample(Struct):
     styles: list[str] = field(default_factory=list)
     formulas: dict[int, Formula] = field(default_factory=dict)
     """By row."""

@@ -7,13 +7,13 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 from urllib.parse import unquote
 
 from isal import isal_zlib
 from lxml import etree
+from msgspec import Struct
 
 from ..model import limits
 from ..model.problems import Refused
@@ -35,8 +35,7 @@ _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 SAVE_AS_XLSX = "Open it in Excel and save it as .xlsx."
 
 
-@dataclass(frozen=True, slots=True)
-class Relationship:
+class Relationship(Struct, frozen=True):
     id: str
     kind: str
     """The last word of its type, such as `worksheet` or `table`."""

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.cells import Area, column_letters, column_number
 from ..model.limits import EXCEL_COLUMNS, EXCEL_ROWS
@@ -24,8 +26,7 @@ _TOKEN = re.compile(
 _CORNER = re.compile(r"(?:(\$?)([A-Za-z]+))?(?:(\$?)([0-9]+))?")
 
 
-@dataclass(frozen=True, slots=True)
-class Corner:
+class Corner(Struct, frozen=True):
     """The row is 0 in a reference to whole columns, and the column is 0 in one to whole rows."""
 
     row: int
@@ -38,8 +39,7 @@ class Corner:
         return column + ("$" * self.fixed_row + str(self.row) if self.row else "")
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(Struct, frozen=True):
     sheet: str | None
     corners: tuple[Corner, ...]
 

@@ -1,7 +1,8 @@
 """What is attached to a sheet's rows by address, and must shift when they do."""
 
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ..model.cells import Area
 from .batch import Batch

@@ -1,14 +1,15 @@
 """Where rows, and ranges of them, end up when rows are inserted, deleted or moved."""
 
-from dataclasses import dataclass, replace
 from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.cells import Area
 from ..model.limits import EXCEL_ROWS
 
 
-@dataclass(frozen=True, slots=True)
-class RowShift:
+class RowShift(Struct, frozen=True):
     """`count` rows are taken out at `first`, put in above `before`, or both. Numbers are those of before."""
 
     count: int

@@ -1,11 +1,11 @@
 """The XML of a table's rows, built by polars a slice at a time, around whatever else those rows hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from html import escape
 
 import polars as pl
+from msgspec import Struct
 
 from ..model.cells import column_letters
 from .sheet_rows import SheetRows, any_column
@@ -19,8 +19,7 @@ _CONTENT = r"[^<]*(?:<[/fitv][^<]*)*"
 _ROW, _LABEL, _XML = pl.col("row"), pl.col("label"), pl.col("xml")
 
 
-@dataclass(frozen=True, slots=True)
-class Formula:
+class Formula(Struct, frozen=True):
     pattern: tuple[str | int, ...]
     """As `references.fill_pattern` gives it."""
     is_array: bool = False
@@ -28,8 +27,7 @@ class Formula:
     """What marks an array formula as one of the dynamic kind."""
 
 
-@dataclass(frozen=True, slots=True)
-class ColumnFill:
+class ColumnFill(Struct, frozen=True):
     style: str
     values: pl.Series | None = None
     formula: Formula | None = None
@@ -40,8 +38,7 @@ class ColumnFill:
     fitting_styles: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Fill:
+class Fill(Struct, frozen=True, dict=True):
     """Every cell from `left` to `right` is replaced: by one of `columns`, or by nothing."""
 
     left: int

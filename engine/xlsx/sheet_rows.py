@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 from lxml import etree
+from msgspec import Struct
 
 from ..model.cells import Area, column_letters, column_number
 from ..model.limits import EXCEL_ROWS
@@ -28,8 +28,7 @@ def any_column(first: int, last: int) -> str:
     return "(?:" + "|".join(map(column_letters, range(first, last + 1))) + ")"
 
 
-@dataclass(slots=True)
-class Row:
+class Row(Struct):
     element: Element
     cells: dict[int, Element]
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from html import unescape
+
+from msgspec.structs import replace
 
 from ..model.cells import Area, CellRef
 from ..model.limits import EXCEL_ROWS

@@ -1,7 +1,8 @@
 """Where a table's columns and rows go when it is filled, whatever stores the sheet."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ..model.book import NamedArea
 from ..model.cells import Area, CellRef
@@ -10,16 +11,14 @@ from ..model.problems import Refused
 from .rules import check_position
 
 
-@dataclass(frozen=True, slots=True)
-class OldColumn:
+class OldColumn(Struct, frozen=True):
     header: str
     has_formula: bool = False
     has_values: bool = False
     """Whether its first rows hold anything but formulas."""
 
 
-@dataclass(frozen=True, slots=True)
-class OldTable:
+class OldTable(Struct, frozen=True):
     place: NamedArea
     columns: Sequence[OldColumn]
     is_blank: bool
@@ -31,8 +30,7 @@ class OldTable:
         return Area(area.top + 1, area.left, area.bottom - self.place.has_totals, area.right)
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(Struct, frozen=True):
     """A column of the filled table."""
 
     header: str
@@ -43,8 +41,7 @@ class Slot:
     is_formula: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(Struct, frozen=True):
     slots: Sequence[Slot]
     area: Area
     """With the header and any totals row."""

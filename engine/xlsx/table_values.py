@@ -1,10 +1,10 @@
 """Columns of results as a sheet can hold them, whatever stores the sheet."""
 
 import re
-from dataclasses import dataclass
 from typing import cast
 
 import polars as pl
+from msgspec import Struct
 
 from ..model.cells import CellRef
 from ..model.limits import EXCEL_CELL_CHARACTERS, EXCEL_DIGITS
@@ -20,8 +20,7 @@ _UNTOUCHED_BY_FORMATS = (pl.String, pl.Boolean, pl.Null)
 _CAPITAL, _ASIAN = re.compile("[A-Z]"), re.compile("[\u2e80-\U0001faff]")
 
 
-@dataclass(frozen=True, slots=True)
-class SheetColumn:
+class SheetColumn(Struct, frozen=True):
     header: str
     values: pl.Series
     """Text, whole numbers, numbers, true/false, dates, date-times with no zone, times, durations or nulls."""

@@ -1,9 +1,9 @@
 """Filling an Excel table with a result."""
 
-from dataclasses import replace
 from functools import cache
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..model.cells import Area, Cell, CellRef, column_letters
 from ..model.changes import FreezeRows, Style, WriteTable

@@ -1,6 +1,6 @@
 """What a package says of itself as a workbook: its sheets, tables and names."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from ..model.book import NamedArea
 from ..model.cells import Area, split_sheet
@@ -10,8 +10,7 @@ from .markup import is_on, local_name, relationship_id, unescape_text
 from .package import SAVE_AS_XLSX, Package
 
 
-@dataclass(frozen=True, slots=True)
-class SheetEntry:
+class SheetEntry(Struct, frozen=True):
     name: str
     part: str
     position: int

@@ -1,8 +1,9 @@
 """A chain as a graph: a card for each step, a frame around each group, and a wire for each link."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from . import looks
 from .layout import Box, Point, Wire, arrange
@@ -31,8 +32,7 @@ _FRAME, _FRAME_TITLE = 6, 16
 _WEIGHTS = {"rows": 3, "copy": 3, "true": 3, "information": 1, "error": 1, "off": 1, "failure": 0, "always": 0}
 
 
-@dataclass(frozen=True, slots=True)
-class Card:
+class Card(Struct, frozen=True):
     position: int
     """In the chain. That of the chain's input, which is no step, is negative."""
     name: str
@@ -47,8 +47,7 @@ class Card:
     succeeded: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Arrow:
+class Arrow(Struct, frozen=True):
     source: int
     target: int
     kind: str

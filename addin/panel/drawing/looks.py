@@ -1,8 +1,9 @@
 """How each kind of link looks. No two share both their line and their mark, so colour is never the only sign."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from .layout import LABEL_HEIGHT
 from .shapes import GREEN, MUTED, PAPER, RED, Shape, canvas, moved, shape, text, text_width
@@ -17,8 +18,7 @@ _HEADS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Look:
+class Look(Struct, frozen=True):
     name: str
     colour: str
     dashes: str = "none"

@@ -1,10 +1,10 @@
 """A loader's first step."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from threading import Lock
 
 import polars as pl
+from msgspec import Struct, field
 from pydantic import Field
 
 from ...values.hidden import only_visible
@@ -13,8 +13,7 @@ from ..context import Context, Row
 from ..read_url import ReadUrl
 
 
-@dataclass(slots=True)
-class _Tally:
+class _Tally(Struct):
     """The totals over all the sets of variables, which are read on several threads."""
 
     counts: dict[str, int] = field(default_factory=lambda: {"count": 0, "requests": 0})

@@ -1,9 +1,9 @@
 """One line of Transform's mapping: where a field's value comes from, and what is done to it."""
 
 import re
-from dataclasses import dataclass
 
 import polars as pl
+from msgspec import Struct
 
 from ...formulas import as_text
 from ...model.names import find, fold, suggest
@@ -22,8 +22,7 @@ _PROTECTED = r'"(?:[^"]|"")*"|\$\{[^{}]*\}|\[[^\[\]]*\]'
 _WORDS = ("trim", "upper", "lower", "remove", "map", "default", "required")
 
 
-@dataclass(frozen=True, slots=True)
-class Mapped:
+class Mapped(Struct, frozen=True):
     rows: pl.LazyFrame
     value: str
     """The scratch column of `rows` that holds the field."""

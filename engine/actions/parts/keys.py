@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
+from msgspec import Struct
 
 from ...formulas.precision import at_excel_digits
 from ...model.names import find, unbracket
@@ -43,8 +43,7 @@ def single_spaced(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Key:
+class Key(Struct, frozen=True, eq=False):
     """A column of the main rows, a column of the second input, and how they must compare."""
 
     left: str
@@ -56,8 +55,7 @@ class Key:
     """The type of both values."""
 
 
-@dataclass(frozen=True, slots=True)
-class Sides:
+class Sides(Struct, frozen=True):
     """The columns of the main rows and of a second input, and how loosely their text is matched."""
 
     left: pl.Schema

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from html import escape, unescape
 from pathlib import Path
 from uuid import uuid4
 
 import polars as pl
+from msgspec import Struct
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...formulas import as_text
@@ -26,8 +26,7 @@ MOST_TABLE_ROWS = 1_000
 _CELL = "border:1px solid #c9d6dc;padding:4px 8px;vertical-align:top"
 
 
-@dataclass(frozen=True, slots=True)
-class Letter:
+class Letter(Struct, frozen=True):
     mail: Mail
     rows: Sequence[int]
     """The positions of the rows that it is about."""

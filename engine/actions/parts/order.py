@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
+from msgspec import Struct
 
 from ...model.names import find, unbracket
 from ...values.hidden import scratch_name
@@ -14,8 +14,7 @@ from .naming import named_column
 _DIRECTION = re.compile(r"(.+?)(?:\s+|(?<=\]))(?:(desc)|asc)(?:ending)?", re.IGNORECASE | re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Order:
+class Order(Struct, frozen=True, eq=False):
     values: list[pl.Expr]
     descending: list[bool]
 

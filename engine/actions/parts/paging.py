@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
 from typing import Protocol
 from urllib.parse import quote, unquote
 
+from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...model import limits

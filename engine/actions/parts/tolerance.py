@@ -1,9 +1,9 @@
 """How far apart two numbers or moments may be and still count as the same."""
 
 import re
-from dataclasses import dataclass
 
 import polars as pl
+from msgspec import Struct
 
 from ...model.problems import ChainsheetError
 from ...values.kinds import NUMERIC, TEMPORAL, kind_of
@@ -33,8 +33,7 @@ def expect_measurable(key: Key, setting: str) -> None:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Tolerance:
+class Tolerance(Struct, frozen=True):
     amount: float = 0.0
     share: float = 0.0
 

@@ -1,8 +1,10 @@
 """Edits of a whole chain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
+
+from msgspec.structs import replace
 
 from ...model.book import Book
 from ...model.cells import CellRef

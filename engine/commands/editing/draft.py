@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ...model.book import Book, NamedArea, Saved
 from ...model.cells import Area, Grid

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ...model.book import Book
 from ...model.cells import CellRef
@@ -12,8 +13,7 @@ StepRef = int | str
 StepRefs = Sequence[StepRef]
 
 
-@dataclass(frozen=True, slots=True)
-class Edited:
+class Edited(Struct, frozen=True):
     summary: str
     notes: tuple[str, ...] = ()
     """What the user must be told, such as links that no longer work."""

@@ -4,12 +4,12 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypedDict
 
 from filelock import FileLock
+from msgspec.structs import asdict
 
 from ...model.book import Book, Saved
 from ...model.cells import Cell, Grid

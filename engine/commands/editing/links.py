@@ -1,6 +1,8 @@
 """Edits of what joins steps: links that carry rows, second inputs, and outcomes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from ...actions.settings import SettingKind
 from ...model.book import Book

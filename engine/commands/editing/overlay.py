@@ -1,7 +1,8 @@
 """What changes do to a grid, worked out in memory."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ...model.cells import Area, Cell, Grid
 from ...model.changes import Change, ClearSheet, DeleteRows, InsertRows, MoveRows, SetCells

@@ -1,8 +1,10 @@
 """Adding a step, and changing what one says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
+
+from msgspec.structs import replace
 
 from ...actions.base import Action
 from ...actions.registry import all_actions, find_action

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from ...model.problems import ChainsheetError
 
@@ -26,15 +27,13 @@ _TOKEN = re.compile(
 _ENGLISH = re.compile(r"\[\$[^-]*(-([0-9a-f]{0,2}09|en(-[a-z]+)?))?\]", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(Struct, frozen=True):
     kind: str
     """A group's name in the pattern, or for a mark the mark itself."""
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(Struct, frozen=True):
     code: str
     """The whole code, for messages."""
     tokens: tuple[Token, ...]

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import polars as pl
+from msgspec import Struct
 
 from ..value import NUMBER, TEXT, WHOLE
 from .codes import Section, Token, words
@@ -30,8 +30,7 @@ def _letter(token: Token) -> str:
     return "9" if re.fullmatch("[1-9]", token.text) else "x"
 
 
-@dataclass(frozen=True, slots=True)
-class _Fraction:
+class _Fraction(Struct, frozen=True):
     whole: Sequence[Token]
     gap: str
     top: Sequence[Token]

@@ -1,9 +1,9 @@
 """Numbers by one section of a format code, without their sign."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import polars as pl
+from msgspec import Struct
 
 from ..precision import decimal_digits
 from ..value import NUMBER, TEXT
@@ -42,8 +42,7 @@ def around(section: Section, values: pl.Series) -> pl.Series:
     return shown.select(pl.concat_str(pl.first().str.head(0), *pieces)).to_series()
 
 
-@dataclass(frozen=True, slots=True)
-class _Decimal:
+class _Decimal(Struct, frozen=True):
     whole: Sequence[Token]
     fraction: Sequence[Token] | None
     grouped: bool

@@ -3,10 +3,10 @@
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import polars as pl
+from msgspec import Struct
 
 from ...model.cells import ErrorValue
 from ...values.kinds import TEMPORAL, Kind, kind_of
@@ -51,16 +51,14 @@ def show(value: object, number_format: str = "General") -> str:
     return str(row.select(as_text(pl.first(), given.dtype)).item() if formatted is None else formatted)
 
 
-@dataclass(frozen=True, slots=True)
-class _Choice:
+class _Choice(Struct, frozen=True):
     """A section, and the numbers that it is for, of those that no earlier one took."""
 
     condition: tuple[str, float] | None
     render: Callable[[pl.Series, pl.Series], pl.Series]
 
 
-@dataclass(frozen=True, slots=True)
-class Format:
+class Format(Struct, frozen=True):
     choices: tuple[_Choice, ...]
     for_text: Section | None
     numeric: bool

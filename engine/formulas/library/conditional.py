@@ -1,9 +1,9 @@
 """Counts and totals of the rows that meet criteria."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...values.kinds import TEMPORAL
 from ..call import Call

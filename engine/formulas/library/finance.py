@@ -1,8 +1,7 @@
 """Loans and savings. As in Excel, money paid out is negative."""
 
-from dataclasses import dataclass
-
 import polars as pl
+from msgspec import Struct
 
 from ..call import Call
 from ..pooling import Pool
@@ -15,8 +14,7 @@ function = Category("Finance")
 _NO_ANSWER = "these terms have no answer"
 
 
-@dataclass(frozen=True, slots=True)
-class _Terms:
+class _Terms(Struct, frozen=True):
     """present × growth + payment × annuity + future = 0."""
 
     growth: pl.Expr

@@ -1,10 +1,10 @@
 """Choosing between values, and catching errors."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...values.kinds import Kind
 from ..call import Call

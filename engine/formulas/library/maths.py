@@ -3,10 +3,10 @@
 import math
 import secrets
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial, reduce
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...values.kinds import Kind
 from ..arithmetic import TOO_LARGE_FOR_WHOLE, calculate

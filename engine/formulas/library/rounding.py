@@ -1,10 +1,10 @@
 """Rounding. A number is taken as the 15 digits that Excel shows, so 2.675 rounds to 2.68."""
 
-from dataclasses import replace
 from decimal import Decimal
 from typing import Literal
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...model.limits import EXCEL_DIGITS
 from ...values.kinds import TEMPORAL, Kind

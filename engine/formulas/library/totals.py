@@ -1,10 +1,10 @@
 """Sums, counts, averages and extremes, which can be worked out part by part and so stream."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial, reduce
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...values.kinds import TEMPORAL, Kind
 from .. import serials

@@ -1,10 +1,10 @@
 """Steps that are applied to buckets of rows with equal keys."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import polars as pl
+from msgspec.structs import replace
 
 from ...actions.calculating import Group
 from ...actions.nesting import Nest

@@ -1,10 +1,11 @@
 """Steps that are applied to each piece as it lies."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...actions.filling import RowNumber
 from ...model.links import Link
@@ -18,8 +19,7 @@ from .pieces import Dealt, Piece, SharedTable, read_all, refuse_on_driver
 Rows = tuple[list[Piece], pl.Schema]
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(Struct, frozen=True):
     """A step, with the rows that it gets as second inputs."""
 
     brief: Brief

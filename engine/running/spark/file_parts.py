@@ -2,14 +2,15 @@
 
 import io
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...formats.blocks import Block
 from ...formats.decoding import FIRST_BYTES
@@ -24,8 +25,7 @@ from .cluster import Cluster
 _PLACE = re.compile(r"^(line|row) ([0-9]+)")
 
 
-@dataclass(frozen=True, slots=True)
-class Part(ABC):
+class Part(Struct, frozen=True):
     before: int
     """The file's lines or rows above it."""
     count: int | None
@@ -69,8 +69,7 @@ class Part(ABC):
         return bool(places[-1] == self.before + self.count == first + len(places) - 1)
 
 
-@dataclass(frozen=True, slots=True)
-class Lines(Part):
+class Lines(Part, frozen=True):
     """Read below the top of the file, which shows its layout."""
 
     start: int
@@ -83,7 +82,7 @@ class Lines(Part):
             return top + file.read(self.end - self.start), top.count(b"\n")
 
 
-class ParquetRows(Part):
+class ParquetRows(Part, frozen=True):
     def cut(self, path: Path) -> tuple[bytes, int]:
         file = io.BytesIO()
         rows = _parquet(path).slice(self.before, self.count).collect()

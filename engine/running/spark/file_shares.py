@@ -2,8 +2,9 @@
 
 import socket
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct, field
 
 from ...formats.decoding import FIRST_BYTES
 from ...formats.options import ReadOptions
@@ -19,8 +20,7 @@ _LEAST_TASKS = 8
 _PARQUET_SHRINKING = 4
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class File(Struct, frozen=True):
     source: Source
     size: int
     """As the driver sees it."""
@@ -44,8 +44,7 @@ class File:
             )
 
 
-@dataclass(slots=True)
-class FileShare:
+class FileShare(Struct):
     among_others: bool
     """The log counts each file's rows only where there are several."""
     files: list[File] = field(default_factory=list)

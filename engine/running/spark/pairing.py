@@ -1,10 +1,11 @@
 """Joins and lookups. A small second input goes whole to every piece; a large one goes into the same buckets."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...actions.joins import Join
 from ...actions.lookups import LookingUp
@@ -23,8 +24,7 @@ from .pieces import ORDER, Dealt, Piece, SharedTable, Store, discard, read_all, 
 _LEFT_ONLY, _RIGHT_ONLY = Join.exits
 
 
-@dataclass(frozen=True, slots=True)
-class _Pairing:
+class _Pairing(Struct, frozen=True):
     brief: Brief
     action: Join | LookingUp
     left: pl.Schema

@@ -1,11 +1,12 @@
 """Reading files in two passes: parse them all as text, settle the types once, and convert each piece."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import cast
 
 import polars as pl
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ...formats.options import ReadOptions, Request
 from ...formats.reading import Run, blocks_of
@@ -23,15 +24,13 @@ from .piece_context import Brief, Flow, PieceContext
 from .pieces import Dealt, Piece, SharedTable, Store, discard
 
 
-@dataclass(slots=True)
-class _Parsed:
+class _Parsed(Struct):
     stack: Stack
     notes: list[str]
     pieces: list[Piece] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class _Lanes:
+class _Lanes(Struct, frozen=True):
     """A parsed piece, and the names that its lanes have in the whole."""
 
     piece: Piece

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, NoReturn, TypeVar, cast
 
 import polars as pl
+from msgspec import Struct, field
 
 from ...actions.base import Action
 from ...actions.context import Context, Row
@@ -33,8 +33,7 @@ _FLAG = f"{HIDDEN}~flag"
 Answer = TypeVar("Answer")
 
 
-@dataclass(slots=True)
-class Flow:
+class Flow(Struct):
     """What one task sent one way. An action makes the same flows, in the same order, whatever its rows."""
 
     kind: Literal["main", "reject", "divert", "copy", "watch"]
@@ -53,8 +52,7 @@ def main_flow(rows: pl.DataFrame) -> Flow:
     return Flow("main", MAIN_EXIT, rows.height, rows)
 
 
-@dataclass(slots=True)
-class Brief:
+class Brief(Struct):
     """All that a task knows of its step. The answers are those that the driver got when it tried no rows."""
 
     action: Action

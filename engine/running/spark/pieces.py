@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from uuid import uuid4
 
 import polars as pl
+from msgspec import Struct
 
 from ...model import limits
 from ...model.problems import ChainsheetError
@@ -20,8 +20,7 @@ ORDER = f"{HIDDEN}order"
 _BUCKET = f"{HIDDEN}bucket"
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(Struct, frozen=True):
     path: Path
     height: int
     span: tuple[int, int] | None = None
@@ -43,8 +42,7 @@ Dealt = dict[int, Piece]
 """Pieces by the number of their bucket."""
 
 
-@dataclass(frozen=True, slots=True)
-class Store:
+class Store(Struct, frozen=True):
     folder: Path
 
     def new_path(self) -> Path:

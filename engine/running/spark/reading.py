@@ -5,11 +5,12 @@ fit, the files are read again, in two passes.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...actions.context import Context
 from ...actions.reading_files import ReadFile
@@ -41,8 +42,7 @@ class _Finding(ReadFile):
         raise _Found(sources)
 
 
-@dataclass(frozen=True, slots=True)
-class _Guess:
+class _Guess(Struct, frozen=True):
     """Every task draws the same types from the same first rows."""
 
     brief: Brief

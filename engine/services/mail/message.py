@@ -1,14 +1,14 @@
 """One mail."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from .addresses import parse_addresses
 
 
-@dataclass(frozen=True, slots=True)
-class Mail:
+class Mail(Struct, frozen=True):
     to: str
     cc: str
     bcc: str

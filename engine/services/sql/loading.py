@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 import sqlalchemy as sa
+from msgspec import Struct
 
 from ...model.names import find, split_outside_brackets, suggest, unbracket
 from ...model.problems import ChainsheetError
@@ -17,8 +17,7 @@ from .database import BATCH_ROWS, Database
 Mode = Literal["append", "replace", "upsert"]
 
 
-@dataclass(frozen=True, slots=True)
-class Loaded:
+class Loaded(Struct, frozen=True):
     inserted: int
     updated: int = 0
     unchanged: int = 0

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache
+
+from msgspec import Struct, field
 
 from ...model.problems import ChainsheetError
 
@@ -17,14 +18,12 @@ _CHANGES = _CALLS | {
 _ROUTINES = {"TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"}
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(Struct, frozen=True):
     value: object
     text: str
 
 
-@dataclass(slots=True)
-class Statement:
+class Statement(Struct):
     texts: list[str] = field(default_factory=lambda: [""])
     """The SQL before, between and after the values."""
     values: list[object] = field(default_factory=list)

@@ -4,13 +4,14 @@ import json
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from threading import Lock
 from urllib.parse import quote_plus, unquote, urlencode, urljoin
 
+from msgspec.structs import replace
 from requests.adapters import HTTPAdapter
 
 from ...model.problems import ChainsheetError, Unavailable

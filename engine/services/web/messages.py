@@ -3,8 +3,9 @@
 from base64 import b64encode
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import PurePath
+
+from msgspec import Struct, field
 
 from ...model import limits
 from ...model.problems import ChainsheetError
@@ -13,18 +14,23 @@ from ..secrets import redact, remember
 MOST_AT_ONCE = 32
 
 
-@dataclass(frozen=True, slots=True)
-class Grant:
+class _Confidential(Struct, frozen=True):
+    """It may hold a secret, so its fields are never printed."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+
+class Grant(_Confidential, frozen=True):
     """OAuth2 client credentials (RFC 6749, section 4.4)."""
 
     address: str
     client_id: str
-    client_secret: str = field(repr=False)
+    client_secret: str
     scope: str = ""
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Request:
+class Request(_Confidential, frozen=True):
     method: str
     address: str
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -36,8 +42,7 @@ class Request:
     """Whether it is sent for the sake of the reply, so that any redirect is worth following."""
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Reply:
+class Reply(_Confidential, frozen=True):
     address: str
     """Where it came from in the end."""
     status: int

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from ...model.problems import ChainsheetError, Unavailable
 from ...model.touch import Place, Touch
@@ -12,8 +13,7 @@ from ..waiting import Caller
 from .messages import Reply, Request, refuse_beyond_limit
 
 
-@dataclass(frozen=True, slots=True)
-class SavedPages:
+class SavedPages(Struct, frozen=True):
     caller: Caller
     was_read: Callable[[Path], None]
     counted: Callable[[], None]

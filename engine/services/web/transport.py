@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import requests
 import urllib3
+from msgspec import Struct, field
 from requests.adapters import HTTPAdapter
 
 from ...model.problems import ChainsheetError, Unavailable
@@ -26,8 +26,7 @@ class _Session(requests.Session):
         """requests would otherwise read a redirect's whole body, however large."""
 
 
-@dataclass(slots=True)
-class Transport:
+class Transport(Struct):
     caller: Caller
     timeout: float
     certificate: Path | None
