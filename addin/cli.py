@@ -7,6 +7,10 @@ from typing import Annotated
 import typer
 
 from ..engine.cli.output import emit_json, say
+lazy from . import install as installer
+lazy from .click import main
+lazy from .doctor import examine
+lazy from .live.finder import look_in_excel
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -19,38 +23,28 @@ def register(app: typer.Typer) -> None:
     app.command()(doctor)
     app.command(hidden=True)(click)
     if sys.platform in ("win32", "darwin"):
-        from .live.finder import look_in_excel
-
         look_in_excel()
 
 
 def build(file: Annotated[Path, typer.Argument(help="The .xlam file to write.")], as_json: AsJson = False) -> None:
     """Write the add-in to a file. Its buttons start this Python."""
-    from .install import build
-
-    build(file)
+    installer.build(file)
     _report("Built", [file], "", as_json)
 
 
 def install(as_json: AsJson = False) -> None:
     """Add the Chainsheet tab to this user's Excel. It needs no administrator rights."""
-    from .install import install
-
-    _report("Installed", install(), "Restart Excel to see the Chainsheet tab.", as_json)
+    _report("Installed", installer.install(), "Restart Excel to see the Chainsheet tab.", as_json)
 
 
 def uninstall(as_json: AsJson = False) -> None:
     """Take the Chainsheet tab out of this user's Excel. Workbooks and approvals stay."""
-    from .install import uninstall
-
-    removed = uninstall()
+    removed = installer.uninstall()
     _report("Removed", removed, "" if removed else "The add-in was not installed.", as_json)
 
 
 def doctor(as_json: AsJson = False) -> None:
     """Check the installation, and try Excel in a scratch workbook. Paste the report into a bug."""
-    from .doctor import examine
-
     findings = examine()
     if as_json:
         emit_json({"checks": [finding._asdict() for finding in findings]})
@@ -62,8 +56,6 @@ def doctor(as_json: AsJson = False) -> None:
 
 def click(request: str) -> None:
     """Handle one click on the ribbon."""
-    from .click import main
-
     raise typer.Exit(main([request]))
 
 

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Sequence
+lazy import ctypes
+lazy import subprocess
 
 from .resident.client import Unreachable, ask, connect
 
@@ -24,13 +26,9 @@ def _show_failure(message: str) -> None:
     """For what could not be said through Excel. A click has no terminal."""
     text = message[:1].upper() + message[1:]
     if sys.platform == "win32":
-        import ctypes
-
         warning_in_front = 0x30 | 0x10000 | 0x40000
         ctypes.windll.user32.MessageBoxW(None, text, "Chainsheet", warning_in_front)
     elif sys.platform == "darwin":
-        import subprocess
-
         script = 'on run words_\ndisplay alert "Chainsheet" message (item 1 of words_)\nend run'
         subprocess.run(["/usr/bin/osascript", "-e", script, "--", text], check=False)
     else:

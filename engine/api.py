@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from .commands import log, preview, run, testing, tree, validate
 from .commands.opening import open_book
@@ -13,9 +14,6 @@ from .model.book import Book
 from .model.problems import ChainsheetError, InvalidChain, Problem, Refused
 from .model.report import ChainTestResult, Preview, RunReport, Status, TreeNode, Validation
 from .values.plain import shown_text
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 __all__ = [
     "ChainTestResult",
@@ -92,7 +90,7 @@ class Workbook:
     ) -> Preview:
         return preview.preview(self._book(), chain, step, limit=limit, options=self._options(test))
 
-    def frame(self, chain: str, step: str | None = None, *, test: str | None = None) -> "pd.DataFrame":
+    def frame(self, chain: str, step: str | None = None, *, test: str | None = None) -> pd.DataFrame:
         """All the rows of a chain's result, or of `Step` or `Step.exit`. Nothing is written or sent."""
         return _to_pandas(self.preview(chain, step, limit=0, test=test))
 
@@ -112,11 +110,11 @@ class Workbook:
         return Options(self._values, self._day, test, self._trust)
 
 
-def read_file(path: str | PathLike[str], settings: Mapping[str, str] | None = None) -> "pd.DataFrame":
+def read_file(path: str | PathLike[str], settings: Mapping[str, str] | None = None) -> pd.DataFrame:
     """A file or a pattern of files, as Read file reads it with these settings."""
     return _to_pandas(preview.peek(Path(path), limit=0, settings=settings))
 
 
-def _to_pandas(shown: Preview) -> "pd.DataFrame":
+def _to_pandas(shown: Preview) -> pd.DataFrame:
     # Arrow types keep a whole number whole where its column has blanks.
     return shown.rows.to_pandas(use_pyarrow_extension_array=True)

@@ -14,6 +14,8 @@ from ..resident.guard import panel_page
 from .progress import Progress
 from .request import Click
 from .screen import Screen, Transcript, sentence
+lazy from .press import Press
+lazy from .table import press_button
 
 _PANEL_VIEWS = {"panel": "steps", "add_step": "add", "edit_step": "edit"}
 _MOST_LINES = 12
@@ -44,7 +46,7 @@ def handle_click(desk: Desk, contact: Contact, text: str) -> dict[str, object]:
     except Cancelled:
         screen.status("cancelled.")
         exit_code = 130
-    except (ExcelBusy, ExcelGone):
+    except ExcelBusy, ExcelGone:
         raise
     except ChainsheetError as error:
         _explain(error, screen)
@@ -55,9 +57,6 @@ def handle_click(desk: Desk, contact: Contact, text: str) -> dict[str, object]:
 def _work(click: Click, desk: Desk, key: str, screen: Screen) -> int:
     progress = Progress(screen)
     with desk.job(key, click.control.replace("_", " ").title(), progress):
-        from .press import Press
-        from .table import press_button
-
         screen.status("")
         return press_button(Press(click, desk.book(key), screen, progress))
 

@@ -16,7 +16,7 @@ class Click(Struct, frozen=True):
     """Excel's window on Windows, and 0 on macOS. With none, the click is on a file."""
 
     @classmethod
-    def parse(cls, text: str) -> "Click":
+    def parse(cls, text: str) -> Click:
         """The fields are joined by dots, with the two names in hexadecimal UTF-16."""
         try:
             control, workbook, sheet, selection, window = text.split(".")

@@ -5,6 +5,7 @@ from pathlib import Path
 from lxml import etree
 
 from ...engine.sheets.marks import COLOURS, ICONS
+lazy from .icons import draw_icon, draw_swatch
 
 _FOLDER = Path(__file__).parents[2] / "ribbon"
 
@@ -23,8 +24,6 @@ def ribbon_xml() -> etree._Element:
 
 
 def ribbon_pictures() -> dict[str, bytes]:
-    from .icons import draw_icon, draw_swatch
-
     symbols = etree.fromstring((_FOLDER / "icons.svg").read_bytes()).iterfind("{*}symbol")
     drawn = {symbol.get("id", ""): draw_icon(symbol) for symbol in symbols}
     return drawn | {f"colour_{name}": draw_swatch(colour) for name, colour in COLOURS.items()}

@@ -5,8 +5,11 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any, TypeVar
+from typing import Any
 from unicodedata import normalize
+
+lazy from xlwings import XlwingsError
+lazy from xlwings.utils import fullname_url_to_local_path
 
 from ...engine.model.book import NamedArea, Saved
 from ...engine.model.cells import Area, Grid
@@ -23,8 +26,6 @@ from .snapshot import copy_sheet, copy_workbook
 from .thread import on_excel_thread
 from .workbook import Workbook
 
-T = TypeVar("T")
-
 RESULT_PATIENCE_SECONDS = 60.0
 """A run's results are worth waiting for the user to finish typing."""
 
@@ -40,7 +41,7 @@ class LiveBook:
         self._copies: dict[str | None, Path | None] = {}
 
     @classmethod
-    def holding(cls, path: Path) -> "LiveBook | None":
+    def holding(cls, path: Path) -> LiveBook | None:
         """This file, if any Excel of this user's has it open."""
 
         def search(xlwings: Any) -> LiveBook | None:
@@ -108,7 +109,7 @@ class LiveBook:
         notes = self.with_workbook(apply, _patience_for(changes)) if changes else []
         return Saved(self.path, " ".join(filter(None, [*notes, self._note])))
 
-    def with_app(self, work: Callable[[Any], T], patience: float | None = None) -> T:
+    def with_app[T](self, work: Callable[[Any], T], patience: float | None = None) -> T:
         """It works even if the workbook has been closed, and asks nothing of a lone Excel to find it."""
 
         def call(xlwings: Any) -> T:
@@ -117,7 +118,7 @@ class LiveBook:
 
         return on_excel_thread(call, patience)
 
-    def with_workbook(self, work: Callable[[Workbook], T], patience: float | None = None) -> T:
+    def with_workbook[T](self, work: Callable[[Workbook], T], patience: float | None = None) -> T:
         return on_excel_thread(lambda xlwings: work(self._attach(xlwings)), patience)
 
     def _attach(self, xlwings: Any) -> Workbook:
@@ -179,9 +180,6 @@ def _local_path(full_name: str) -> Path:
     """With AutoSave, Excel gives a web address. Only a bare name is left if no synced copy is found."""
     if "://" not in full_name:
         return Path(full_name)
-    from xlwings import XlwingsError
-    from xlwings.utils import fullname_url_to_local_path
-
     # xlwings' own `fullname` would let a sheet of the workbook say where the workbook is.
     with suppress(XlwingsError, OSError, TypeError):
         return Path(fullname_url_to_local_path(full_name))

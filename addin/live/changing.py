@@ -13,6 +13,7 @@ from .keeping import keep_cells, keep_filled
 from .native import native
 from .workbook import Workbook
 from .writing import set_cells
+lazy from .tables import write_table
 
 _USUAL_WIDTH = 8.43
 
@@ -34,8 +35,6 @@ def make_change(workbook: Workbook, change: c.Change) -> None:
             address = workbook.cells(change.sheet, change.area).address
             workbook.book.names.add(change.name, f"={quote_sheet(workbook.sheet_name(change.sheet))}!{address}")
         case c.WriteTable():
-            from .tables import write_table
-
             _add_sheet(workbook, c.AddSheet(change.sheet))
             write_table(workbook, change)
         case c.StyleCells():

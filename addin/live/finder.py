@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+lazy import psutil
+
 from ...engine.commands.opening import add_live_finder
 from ...engine.model.book import Book
+lazy from .book import LiveBook
 
 _SYNCED_FOLDERS = ("onedrive", "cloudstorage", "sharepoint")
 
@@ -15,14 +18,10 @@ def look_in_excel() -> None:
 def find_live_book(path: Path) -> Book | None:
     if not _seems_open(path) or not excel_is_running():
         return None
-    from .book import LiveBook
-
     return LiveBook.holding(path)
 
 
 def excel_is_running() -> bool:
-    import psutil
-
     names = (process.info["name"] or "" for process in psutil.process_iter(["name"]))
     return any(name.lower() in ("excel.exe", "microsoft excel") for name in names)
 

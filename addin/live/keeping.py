@@ -34,7 +34,7 @@ def keep_blocks(workbook: Workbook, sheet: str, area: Area, *, formulas: bool) -
 
     def write_back() -> None:
         for block, packed in kept.items():
-            rows = [list(map(_entry, *row)) for row in zip(*pickle.loads(packed), strict=True)]
+            rows = [list(map(_entry, *row, strict=True)) for row in zip(*pickle.loads(packed), strict=True)]
             native.write_values(workbook.cells(sheet, block), rows)
 
     return write_back

@@ -97,7 +97,7 @@ def read_values(cells: Any) -> list[list[Any]]:
         return held
 
     rows = zip(_rows(cells.api.value2.get()), _rows(cells.api.string_value.get()), strict=True)
-    return [list(map(value, held, shown)) for held, shown in rows]
+    return [list(map(value, held, shown, strict=True)) for held, shown in rows]
 
 
 def write_values(cells: Any, rows: Sequence[Sequence[object]]) -> None:

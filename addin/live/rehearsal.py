@@ -17,6 +17,7 @@ from .reading import bounds
 from .surveying import check_empty, check_totals_unaddressed, check_typed_columns, check_unused, survey
 from .workbook import Workbook
 from .writing import rectangles
+lazy from ...engine.xlsx.table_values import sheet_columns
 
 
 class _Sheet(Struct):
@@ -121,8 +122,6 @@ def _move_rows(sheet: _Sheet, change: c.InsertRows | c.DeleteRows | c.MoveRows) 
 
 
 def _write_table(workbook: Workbook, sheet: _Sheet, change: c.WriteTable) -> None:
-    from ...engine.xlsx.table_values import sheet_columns
-
     rules.check_position(sheet.name, change.row, change.column)
     anchor = CellRef(sheet.name, change.row, change.column)
     place = None if sheet.rows_moved else table_at(sheet.tables, anchor)

@@ -5,23 +5,21 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from .native import native
-
-T = TypeVar("T")
 
 PATIENCE_SECONDS = 5.0
 
 _THREAD = ThreadPoolExecutor(1, thread_name_prefix="Excel")
 
 
-def on_excel_thread(work: Callable[[Any], T], patience: float | None = None) -> T:
+def on_excel_thread[T](work: Callable[[Any], T], patience: float | None = None) -> T:
     """Call `work` with the xlwings module. It must let none of Excel's objects out."""
     return _THREAD.submit(_call, work, PATIENCE_SECONDS if patience is None else patience).result()
 
 
-def _call(work: Callable[[Any], T], patience: float) -> T:
+def _call[T](work: Callable[[Any], T], patience: float) -> T:
     xlwings = _xlwings()
     native.wait_while_busy(patience)
     try:

@@ -2,8 +2,14 @@
 
 from pathlib import Path
 from typing import Annotated
+lazy import webbrowser
 
 import typer
+
+lazy from ...engine.cli.output import emit_json
+lazy from ...engine.commands.opening import open_book
+lazy from ...engine.model.problems import ChainsheetError
+lazy from ..resident.client import Unreachable, panel_address
 
 
 def register(app: typer.Typer) -> None:
@@ -16,13 +22,6 @@ def panel(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Design and run a workbook's chains in your browser."""
-    import webbrowser
-
-    from ...engine.cli.output import emit_json
-    from ...engine.commands.opening import open_book
-    from ...engine.model.problems import ChainsheetError
-    from ..resident.client import Unreachable, panel_address
-
     # A workbook that cannot be read is better refused here than in the browser.
     open_book(book).sheet_names()
     try:

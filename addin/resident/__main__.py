@@ -7,6 +7,7 @@ from filelock import FileLock, Timeout
 from ...engine.model.home import cache_folder
 from .contact import contact_file, write_contact
 from .server import Server
+lazy from ..live.finder import look_in_excel
 
 _HANDOVER_SECONDS = 10
 
@@ -18,8 +19,6 @@ def main(stamp: str) -> None:
         return
     with lock:
         if sys.platform in ("win32", "darwin"):
-            from ..live.finder import look_in_excel
-
             look_in_excel()
         server = Server(stamp)
         write_contact(server.contact)

@@ -13,6 +13,7 @@ from ..panel.page import blueprint
 from .contact import Contact, log_file
 from .desk import Busy, Desk
 from .guard import guard, panel_page
+lazy from ..buttons.dispatch import handle_click
 
 
 def create_app(desk: Desk, contact: Contact) -> Flask:
@@ -34,8 +35,6 @@ def create_app(desk: Desk, contact: Contact) -> Flask:
 
     @app.post("/click")
     def click() -> ResponseReturnValue:
-        from ..buttons.dispatch import handle_click
-
         return handle_click(desk, contact, request.get_json()["click"])
 
     @app.errorhandler(ChainsheetError)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+lazy import subprocess
 
 from .contact import HOST, PROOF_HEADER, TOKEN_HEADER, Contact, log_file, read_contact
 
@@ -85,8 +86,6 @@ def _answers(contact: Contact) -> bool:
 
 
 def _start(stamp: str, old: Contact | None) -> Contact:
-    import subprocess
-
     detached: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         detached = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}

@@ -38,7 +38,7 @@ def log_file() -> Path:
 def read_contact() -> Contact | None:
     try:
         return Contact(**json.loads(contact_file().read_bytes()))
-    except (FileNotFoundError, PermissionError, ValueError, TypeError):
+    except FileNotFoundError, PermissionError, ValueError, TypeError:
         return None
 
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 from ...engine.model.book import Book
 from ...engine.model.problems import Refused
 from ...engine.model.report import Monitor
+lazy from ...engine.commands.opening import open_book
 
 
 class Busy(Refused):
@@ -42,8 +43,6 @@ class Desk:
         return key
 
     def add_file(self, path: Path) -> str:
-        from ...engine.commands.opening import open_book
-
         return self.add(str(path), lambda: open_book(path))
 
     def book(self, key: str, visit: str = "") -> Book:

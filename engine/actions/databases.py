@@ -1,7 +1,7 @@
 """Reading and changing databases."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import polars as pl
 from pydantic import Field
@@ -16,9 +16,10 @@ from .base import Action, Category, Effect, Example, Reach, Source
 from .context import Context, Row
 from .parts.connection import CONNECTION_HELP, Connection
 from .settings import Columns, Text
-
-if TYPE_CHECKING:
-    from ..services.sql.database import Database
+lazy from ..formats.stacking import gathered
+lazy from ..services.sql.columns import appendable
+lazy from ..services.sql.database import Database
+lazy from ..services.sql.loading import load_table
 
 _TRANSACTION_WORDS = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK")
 
@@ -53,10 +54,7 @@ class ReadSql(Source):
                     only_query(statements, guarded=True, may_call=True)
             raise Unavailable("the query's columns are known only when it runs.")
 
-        from ..formats.stacking import gathered
-        from ..services.sql.columns import appendable
-
-        def fetch(database: "Database") -> pl.LazyFrame:
+        def fetch(database: Database) -> pl.LazyFrame:
             query = only_query(statements, guarded=database.guarded, may_call=context.publishes)
             limit = None if context.limit is None else context.limit + 1
             return database.settled(gathered(appendable(database.batches(query, limit)), context.temp_folder))
@@ -113,8 +111,6 @@ class WriteSql(Action):
             if self.mode != "replace":
                 return rows
             data = data.clear()
-
-        from ..services.sql.loading import load_table
 
         loaded = connection.transact(
             lambda database: load_table(database, self.table, data, self.mode, self.key),
@@ -187,7 +183,7 @@ class RunSql(Action):
             context.note(f"would run the SQL {plural(data.height, 'time')} on {connection.shown}")
             return rows
 
-        def run(database: "Database") -> int:
+        def run(database: Database) -> int:
             if not self.transaction:
                 database.leave_transaction()
             changed = 0

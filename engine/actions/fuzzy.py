@@ -5,6 +5,8 @@ from typing import Literal
 
 import polars as pl
 from pydantic import Field
+lazy import numpy as np
+lazy from rapidfuzz import distance, fuzz, process, utils
 
 from ..model.limits import COMPARISONS
 from ..model.names import plural
@@ -121,9 +123,6 @@ class FuzzyMatch(Combining):
     def _scored(
         self, texts: list[str], places: list[int], their_texts: list[str], their_places: list[int]
     ) -> Iterator[pl.DataFrame]:
-        import numpy as np
-        from rapidfuzz import distance, fuzz, process, utils
-
         edits = distance.DamerauLevenshtein if self.method == "typing" else distance.Levenshtein
         scorers: dict[str, tuple[Callable[..., float], int]] = {
             "words": (fuzz.token_sort_ratio, 100),

@@ -51,7 +51,7 @@ class PromoteHeaders(Action):
         values = [
             inferred(body[name], context.locale) if body.schema[name] == pl.String else body[name] for name in names
         ]
-        return body.select(*map(pl.Series.alias, values, new), *map(column, carried(rows))).lazy()
+        return body.select(*map(pl.Series.alias, values, new, strict=True), *map(column, carried(rows))).lazy()
 
     def _start(self, table: pl.DataFrame, texts: list[pl.Expr]) -> int:
         if self.containing is None:
@@ -114,4 +114,4 @@ class Transpose(Action):
         # No locale: this text may be numbers that an earlier Transpose wrote with a decimal point.
         all_text = dtype == pl.String and all(table.schema[name] in (pl.String, pl.Null) for name in turned)
         columns = [inferred(cell, None) if all_text else cell for cell in cells]
-        return pl.LazyFrame([old_headings, *map(pl.Series.alias, columns, names)])
+        return pl.LazyFrame([old_headings, *map(pl.Series.alias, columns, names, strict=True)])

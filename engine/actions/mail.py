@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import polars as pl
 from msgspec.structs import replace
@@ -22,10 +22,9 @@ from .parts.addresses import secrets_in
 from .parts.letters import Letter, WritesLetters
 from .parts.refusals import Refusals
 from .settings import FilePath, Text
-
-if TYPE_CHECKING:
-    from ..services.mail.ledger import Entry
-    from ..services.mail.smtp import Server
+lazy from ..services.mail import outbox, smtp
+lazy from ..services.mail.ledger import Entry
+lazy from ..services.mail.smtp import Server
 
 _TEXTS = {"To": "to", "Cc": "cc", "Bcc": "bcc", "Subject": "subject", "Body": "body", "HTML": "html", "Key": "key"}
 _SCHEMA = pl.Schema({**dict.fromkeys(_TEXTS, pl.String()), "Attachments": pl.List(pl.String)})
@@ -138,8 +137,6 @@ class SendMail(WritesLetters, Action):
         return refusals.applied_to(data)
 
     def _deliver(self, letters: Sequence[Letter], refusals: Refusals, context: Context) -> None:
-        from ..services.mail import outbox, smtp
-
         folder = self._drafts_folder(context)
         entries = _entries([letter.mail for letter in letters], folder is not None, context)
         done: list[str] = []
@@ -201,9 +198,7 @@ class SendMail(WritesLetters, Action):
         secrets = secrets_in([self.server, self.user, self.password])
         return Touch(Place.MAIL, shown if "://" in shown else f"smtp://{shown}", writes=True, secrets=secrets)
 
-    def _server(self, context: Context) -> "Server":
-        from ..services.mail.smtp import Server
-
+    def _server(self, context: Context) -> Server:
         context.permit(self._server_touch(context))
         address, user, password = (
             context.text(each, reveal=True).strip() if each else "" for each in (self.server, self.user, self.password)
@@ -239,9 +234,7 @@ def _ledger(context: Context) -> Path:
     return context.folder / "records" / "mail" / context.book.path.stem
 
 
-def _entries(mails: Sequence[Mail], draft: bool, context: Context) -> "list[Entry | None]":
-    from ..services.mail.ledger import Entry
-
+def _entries(mails: Sequence[Mail], draft: bool, context: Context) -> list[Entry | None]:
     step = f"{context.chain}/{context.step}"
     entries = [Entry(_ledger(context), step, mail, draft=draft) if mail.key else None for mail in mails]
     for mail, entry in zip(mails, entries, strict=True):

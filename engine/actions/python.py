@@ -18,6 +18,10 @@ from ..values.hidden import only_visible
 from .base import Action, Category, Effect, Example, Reach
 from .context import Context
 from .settings import FilePath, Text
+lazy from ..services.code import files_of, functions_in, running
+lazy from ..values.converting import convert_value
+lazy from ..values.kinds import Kind
+lazy from .parts.frames import from_function, to_pandas
 
 _FILE_AND_FUNCTION = re.compile(r"(?i)(.*\.py)\s*::?\s*(\w+)\s*", re.DOTALL)
 
@@ -50,14 +54,9 @@ class Python(Action):
     )
 
     def touches(self, context: Context) -> Iterable[Touch]:
-        from ..services.code import files_of
-
         return [Touch(Place.CODE, str(file)) for file in files_of(self._located(context)[0])]
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        from ..services.code import functions_in, running
-        from .parts.frames import from_function, to_pandas
-
         path, name = self._located(context)
         with context.blaming("file"):
             defined = functions_in(path)
@@ -96,9 +95,6 @@ class Python(Action):
         return path, function
 
     def _argument(self, typed: str, parameters: list[Any], context: Context) -> tuple[str, object]:
-        from ..values.converting import convert_value
-        from ..values.kinds import Kind
-
         template = self.arguments[typed]
         if context.fields_in(template):
             raise ChainsheetError("an argument cannot name a field. Use a parameter.", setting=f"[{typed}]")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import polars as pl
 from pydantic import Field
@@ -20,9 +20,7 @@ from .context import Context
 from .parts.paging import Fetcher, Page, ReadsPages
 from .parts.site import CallsSites
 from .reading import ReadsTables
-
-if TYPE_CHECKING:
-    from ..formats.source import Source
+lazy from ..formats.source import Source
 
 _HOST_WITHOUT_SCHEME = re.compile(r"(?i)(www\.[\w.-]+|localhost|[\w.-]+\.(com|org|net|io|gov)|[\w.-]+:\d+)/")
 
@@ -118,7 +116,5 @@ class ReadUrl(ReadsTables, ReadsPages, CallsSites):
         return starts_plainly and not re.match(r"(?i)[a-z][a-z0-9+.-]+:", shown)
 
 
-def _source(reply: Reply, body: bytes) -> "Source":
-    from ..formats.source import Source
-
+def _source(reply: Reply, body: bytes) -> Source:
     return Source(reply.name, data=body, charset=reply.charset)

@@ -1,7 +1,7 @@
 """The settings that the actions which read tables share."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import polars as pl
 from pydantic import Field
@@ -11,10 +11,11 @@ from ..model.problems import ChainsheetError
 from .base import Source
 from .context import Context
 from .settings import Names
-
-if TYPE_CHECKING:
-    from ..formats import source as files
-    from ..formats.options import ReadOptions
+lazy from ..formats import source as files
+lazy from ..formats.options import ReadOptions
+lazy from ..formats.reading import count_rows, read_sources
+lazy from ..values.converting import parse_declaration
+lazy from ..values.locales import conventions_of
 
 LOCALE_HELP = "Settles dates and numbers that can be read two ways: en-GB, en-US, de-DE."
 DECLARED_HELP = "The column's type, which is then never guessed, and perhaps a format: date dd/mm/yyyy."
@@ -45,11 +46,7 @@ class ReadsCells(Source):
     )
     row_column: str | None = Field(default=None, description="Add a column of this name with the row's number.")
 
-    def read_options(self, context: Context, declared: Mapping[str, str]) -> "ReadOptions":
-        from ..formats.options import ReadOptions
-        from ..values.converting import parse_declaration
-        from ..values.locales import conventions_of
-
+    def read_options(self, context: Context, declared: Mapping[str, str]) -> ReadOptions:
         given: dict[str, Any] = {}
         for name in set(ReadOptions.__struct_fields__) & type(self).model_fields.keys() - {"declared"}:
             value = getattr(self, name)
@@ -95,16 +92,12 @@ class ReadsTables(ReadsCells):
     sheet_column: str | None = Field(default=None, description="Add a column of this name with the sheet's name.")
 
     def read_sources(
-        self, sources: "Sequence[files.Source]", context: Context, declared: Mapping[str, str] | None = None
+        self, sources: Sequence[files.Source], context: Context, declared: Mapping[str, str] | None = None
     ) -> pl.LazyFrame:
         """All of them as one table."""
-        from ..formats.reading import read_sources
-
         return read_sources(sources, self.read_options(context, declared or {}), context)
 
-    def count_records(self, source: "files.Source", context: Context) -> int:
-        from ..formats.reading import count_rows
-
+    def count_records(self, source: files.Source, context: Context) -> int:
         return count_rows(source, self.read_options(context, {}))
 
 

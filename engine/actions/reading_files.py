@@ -17,6 +17,8 @@ from .context import Context
 from .parts.json_templates import json_of
 from .reading import DECLARED_HELP, ReadsTables
 from .settings import FilePath, Names, Text
+lazy from ..formats.source import Source as File
+lazy from ..values.json_values import parse_json, records_to_frame
 
 _LISTED = {
     "Name": pl.String(),
@@ -45,8 +47,6 @@ class Records(Source):
     json_: Text = Field(description="The rows.")
 
     def read(self, context: Context) -> pl.LazyFrame:
-        from ..values.json_values import parse_json, records_to_frame
-
         pieces = context.pieces(self.json_)
         if not all(piece.known for piece in pieces):
             raise Unavailable("its values are known only when it runs.")
@@ -81,8 +81,6 @@ class ReadFile(ReadsTables):
         return [Touch(Place.FILE, str(context.path(self.path)), (self.sheet or "").strip())]
 
     def read(self, context: Context) -> pl.LazyFrame:
-        from ..formats.source import Source as File
-
         if context.checking:
             self.read_options(context, self.declared)
         folder, paths = _files(self.path, context)

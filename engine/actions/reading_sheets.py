@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import polars as pl
 from msgspec.structs import replace
@@ -19,11 +18,14 @@ from ..values.hidden import only_visible
 from .base import Category, Example
 from .context import Context
 from .reading import DECLARED_HELP, ReadsCells
-
-if TYPE_CHECKING:
-    from ..formats.blocks import Block
-    from ..formats.options import ReadOptions, Request, Staleness
-    from ..xlsx.workbook import SheetEntry, Workbook
+lazy from ..formats.blocks import Block, typed_block
+lazy from ..formats.options import ReadOptions, Request, Staleness
+lazy from ..formats.reading import read_table
+lazy from ..formats.source import Source
+lazy from ..formats.staleness import stale_cells
+lazy from ..formats.workbooks import read_workbook
+lazy from ..formats.xlsx_sheets import RECALCULATE, awaits_calculation
+lazy from ..xlsx.workbook import SheetEntry, Workbook
 
 
 class ReadSheet(ReadsCells):
@@ -49,8 +51,6 @@ class ReadSheet(ReadsCells):
         return [Touch(Place.SHEET, self._place(context)[0])]
 
     def read(self, context: Context) -> pl.LazyFrame:
-        from ..formats.reading import read_table
-
         sheet, named = self._place(context)
         writes = [change for change in context.pending_changes() if isinstance(change, WriteTable)]
         here = [write for write in writes if fold(write.sheet) == fold(sheet)]
@@ -97,12 +97,8 @@ def _covered(write: WriteTable, context: Context) -> Area:
 
 
 def _blocks(
-    context: Context, options: "ReadOptions", named: NamedArea | None, writes: Sequence[WriteTable], request: "Request"
-) -> "Iterator[Block]":
-    from ..formats.blocks import typed_block
-    from ..formats.source import Source
-    from ..formats.workbooks import read_workbook
-
+    context: Context, options: ReadOptions, named: NamedArea | None, writes: Sequence[WriteTable], request: Request
+) -> Iterator[Block]:
     sheet = options.sheet or ""
     own = [
         write
@@ -142,13 +138,8 @@ def _formula_columns(context: Context, table: NamedArea) -> set[str]:
     return {str(grid.cell(top, column).value) for column, cell in grid.rows.get(top + 1, {}).items() if cell.formula}
 
 
-def _staleness(context: Context, writes: Sequence[WriteTable]) -> "Staleness":
-    def stale(
-        workbook: "Workbook", sheet: "SheetEntry", formulas: pl.DataFrame
-    ) -> dict[tuple[int, int], tuple[str, str]]:
-        from ..formats.staleness import stale_cells
-        from ..formats.xlsx_sheets import RECALCULATE, awaits_calculation
-
+def _staleness(context: Context, writes: Sequence[WriteTable]) -> Staleness:
+    def stale(workbook: Workbook, sheet: SheetEntry, formulas: pl.DataFrame) -> dict[tuple[int, int], tuple[str, str]]:
         found: dict[tuple[int, int], tuple[str, str]] = {}
         if not context.book.live and awaits_calculation(workbook):
             tables = [each for each in workbook.named_areas() if each.is_table and context.runs_rewrite(each.sheet)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
+lazy from importlib.metadata import entry_points
 
 from ..model.discovery import import_all, import_mentioning
 from ..model.names import fold
@@ -41,8 +42,6 @@ def _imported() -> Mapping[str, type[Action]]:
 
 @cache
 def _added() -> Mapping[str, type[Action]]:
-    from importlib.metadata import entry_points
-
     added = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:

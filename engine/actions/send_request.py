@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import polars as pl
 from msgspec.structs import replace
@@ -23,9 +23,7 @@ from .parts.naming import new_names
 from .parts.refusals import Refusals
 from .parts.site import CallsSites, content_type, header_value
 from .settings import Text
-
-if TYPE_CHECKING:
-    from ..services.web.client import Client
+lazy from ..services.web.client import Client
 
 _NOT_THE_ROWS_FAULT = (401, 403, 405, 407)
 
@@ -118,7 +116,7 @@ class SendRequest(CallsSites, Action):
             for site, count in taken.items():
                 context.was_published(f"{site}: {plural(count, 'row')} sent")
 
-    def _sent(self, request: Request, positions: range, client: "Client", context: Context) -> Reply:
+    def _sent(self, request: Request, positions: range, client: Client, context: Context) -> Reply:
         rows = f"rows {positions.start + 1:,} to {positions.stop:,}" if self.batch else f"row {positions.stop:,}"
         context.tick()
         try:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import polars as pl
 from pydantic import Field
@@ -18,8 +18,8 @@ from ..values.hidden import column, scratch_name
 from .base import Action, Category, Effect, Example, Reach
 from .context import Context, Row
 from .settings import FilePath, Text
-
-Target = TypeVar("Target", bound=Hashable)
+lazy from ..formats.writing import FIRST_SHEET, Files, WriteOptions, format_of, table_change
+lazy from ..xlsx.rules import check_sheet_name
 
 _MODE_HELP = "Whether the rows take the place of the table's rows, or go below them."
 _FEW_GROUPS = 8
@@ -50,8 +50,6 @@ class WriteSheet(Writer):
         return [Touch(Place.SHEET, sheet, address or "", writes=True, replaces=self.mode == "replace")]
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        from ..formats.writing import table_change
-
         with context.blaming("sheet"):
             groups = _groups(rows, context.fields_in(self.sheet), lambda row: self._target(context, row))
             known = {target: own for target, own in groups.items() if not context.checking or "${" not in target}
@@ -59,8 +57,6 @@ class WriteSheet(Writer):
         return rows
 
     def _target(self, context: Context, row: Row | None, *, check: bool = True) -> str:
-        from ..xlsx.rules import check_sheet_name
-
         target = _sheet_name(self.sheet, context, row)
         sheet, address = split_sheet(target)
         if not address and not find(sheet, context.book.sheet_names()):
@@ -106,8 +102,6 @@ class WriteFile(Writer):
         return [self._touch(*self._target(context, None))]
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        from ..formats.writing import FIRST_SHEET, Files, WriteOptions
-
         for_excel = self.for_ == "excel"
         locale = self.locale or (context.locale if for_excel else None)
         options = WriteOptions(self.separator, locale, self.encoding, for_excel, self.header)
@@ -140,8 +134,6 @@ class WriteFile(Writer):
         return Touch(Place.FILE, str(path), sheet, writes=True, replaces=self.mode == "replace")
 
     def _check(self, path: Path, context: Context) -> None:
-        from ..formats.writing import WriteOptions, format_of
-
         WriteOptions(self.separator, self.locale, self.encoding).check()
         if "${" in path.suffix or path.name.endswith("}"):
             return
@@ -163,7 +155,7 @@ def _sheet_name(template: Template, context: Context, row: Row | None) -> str:
     return "".join(texts).strip()
 
 
-def _groups(
+def _groups[Target: Hashable](
     rows: pl.LazyFrame, fields: Sequence[str], target_of: Callable[[Row | None], Target]
 ) -> dict[Target, pl.LazyFrame]:
     """The rows for each target. Names that differ only in letter case are one target, as they are to Excel."""

@@ -1,11 +1,16 @@
 """`chainsheet actions`."""
 
 from typing import Annotated
+lazy from itertools import groupby
 
 import typer
+lazy from rich.console import Console
+lazy from rich.markdown import Markdown
 
 from .arguments import AsJson
 from .output import emit_json, say
+lazy from ..commands.catalogue import action_json, action_markdown, search_actions
+lazy from ..model.names import fold
 
 
 def actions(
@@ -13,11 +18,6 @@ def actions(
     as_json: AsJson = False,
 ) -> None:
     """List the actions, or explain one."""
-    from itertools import groupby
-
-    from ..commands.catalogue import action_json, action_markdown, search_actions
-    from ..model.names import fold
-
     found = search_actions(pattern)
     if as_json:
         emit_json({"actions": list(map(action_json, found))})
@@ -35,9 +35,6 @@ def actions(
 
 
 def _explain(markdown: str) -> None:
-    from rich.console import Console
-    from rich.markdown import Markdown
-
     Console().print(Markdown(markdown))
 
 

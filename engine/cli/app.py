@@ -6,12 +6,15 @@ import sys
 from collections.abc import Sequence
 from copy import copy
 from typing import Annotated
+lazy import logging
+lazy from importlib.metadata import version
 
 import typer
 
 from ..model.problems import Cancelled, ChainsheetError, InvalidChain
 from . import actions, batch, demo, export, init, log, preview, run, secret, test, tidy, tree, trust, validate
 from .output import CANCELLED, emit_json, json_was_emitted, problem_json, start_output, warn
+lazy from ..services.secrets import redact
 
 _WRONG_USAGE = 2
 
@@ -29,8 +32,6 @@ for _module in (demo, init, validate, run, preview, tree, test, actions, log, ba
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print("chainsheet", version("chainsheet"))
         raise typer.Exit
 
@@ -56,7 +57,7 @@ def run_app(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (Cancelled, KeyboardInterrupt, typer.Abort):
+    except Cancelled, KeyboardInterrupt, typer.Abort:
         return _report(CANCELLED, "Cancelled.", None)
     except ChainsheetError as error:
         return _report(error.exit_code, str(error), error)
@@ -89,10 +90,6 @@ def _unforeseen(error: BaseException) -> str:
 
 
 def _report(code: int, message: str, error: BaseException | None) -> int:
-    import logging
-
-    from ..services.secrets import redact
-
     if error:
         logging.getLogger("chainsheet").debug("The error behind the message", exc_info=error)
     message = redact(message)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,10 @@ from ..model.names import plural, split_list, unbracket
 from ..model.problems import Refused
 from .arguments import AsJson, Day, Trust, Values, parse_day, parse_values
 from .output import emit_json, say
-
-if TYPE_CHECKING:
-    from ..commands.batch import Outcome
+lazy from ..commands import batch as command
+lazy from ..commands.batch import Outcome
+lazy from ..commands.options import Options
+lazy from .progress import watching
 
 
 def batch(
@@ -41,10 +42,6 @@ def batch(
     as_json: AsJson = False,
 ) -> None:
     """Run many workbooks, sets of parameters or days. It ends with a summary."""
-    from ..commands import batch as command
-    from ..commands.options import Options
-    from .progress import watching
-
     start, end = parse_day(first), parse_day(last)
     if (start and day) or (not start and (end or weekdays)):
         raise Refused("give either --date for one day, or --from with --until and --weekdays for a range.")
@@ -73,12 +70,12 @@ def batch(
     raise typer.Exit(code)
 
 
-def _say_outcome(outcome: "Outcome") -> None:
+def _say_outcome(outcome: Outcome) -> None:
     lines = [f"{outcome.status:9} {outcome.job} ({outcome.seconds:.1f} s)", *outcome.message.splitlines()]
     say(f"\n{'':10}".join(lines))
 
 
-def _outcome_json(outcome: "Outcome") -> dict[str, object]:
+def _outcome_json(outcome: Outcome) -> dict[str, object]:
     job = outcome.job
     return {
         "workbook": job.workbook,

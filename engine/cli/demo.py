@@ -7,6 +7,11 @@ import typer
 
 from .arguments import AsJson
 from .output import CANCELLED, emit_json, say, warn
+lazy from ..commands.demo import demo as make_and_run
+lazy from ..commands.options import Options
+lazy from ..model.report import Status
+lazy from .progress import watching
+lazy from .reports import run_json, say_run
 
 
 def demo(
@@ -14,12 +19,6 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Make an example workbook, run it, and say where it is."""
-    from ..commands.demo import demo as make_and_run
-    from ..commands.options import Options
-    from ..model.report import Status
-    from .progress import watching
-    from .reports import run_json, say_run
-
     with watching() as monitor:
         path, report = make_and_run(folder, Options(monitor=monitor))
     if as_json:

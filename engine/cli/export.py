@@ -9,6 +9,8 @@ import typer
 
 from .arguments import AsJson, BookPath
 from .output import emit_json, say
+lazy from ..commands import export as command
+lazy from ..commands.opening import open_book
 
 
 def export(
@@ -19,9 +21,6 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write chains, parameters and tests as text, for diffs."""
-    from ..commands import export as command
-    from ..commands.opening import open_book
-
     text = command.export(open_book(book))
     if file:
         command.write_export(text, file)

@@ -7,6 +7,8 @@ import typer
 
 from .arguments import AsJson
 from .output import emit_json, say
+lazy from ..commands import init as command
+lazy from ..model.problems import Refused
 
 
 def init(
@@ -19,9 +21,6 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Make a workbook, or add a starter chain to one. Nothing is overwritten."""
-    from ..commands import init as command
-    from ..model.problems import Refused
-
     if list_:
         summaries = {name: command.about_template(name).summary for name in command.template_names()}
         if as_json:

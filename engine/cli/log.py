@@ -7,6 +7,9 @@ import typer
 
 from .arguments import AsJson, BookPath
 from .output import emit_json, say
+lazy from ..commands.log import export_log, logged_runs
+lazy from ..commands.opening import open_book
+lazy from .reports import run_json, say_run
 
 
 def log(
@@ -16,10 +19,6 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """Show the last run, or export the log."""
-    from ..commands.log import export_log, logged_runs
-    from ..commands.opening import open_book
-    from .reports import run_json, say_run
-
     opened = open_book(book)
     shown = logged_runs(opened)[: runs or None]
     if csv:

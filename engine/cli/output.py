@@ -3,10 +3,12 @@
 import json
 import sys
 from collections.abc import Collection, Sequence
+lazy import logging
 
 from msgspec import Struct
 
 from ..model.problems import Problem
+lazy from ..services.secrets import redact
 
 CANCELLED = 130
 
@@ -24,9 +26,6 @@ _mode = _Mode()
 def start_output(*, as_json: bool, verbose: bool) -> None:
     _mode.as_json, _mode.emitted = as_json, False
     if verbose:
-        import logging
-
-        from ..services.secrets import redact
 
         class Redacting(logging.Formatter):
             def format(self, record: logging.LogRecord) -> str:

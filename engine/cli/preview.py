@@ -1,15 +1,21 @@
 """`chainsheet preview` and `chainsheet peek`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec.structs import asdict
 
 from .arguments import AsJson, BookPath, Day, Limit, Save, TestName, Trust, Values, parse_day, parse_values
 from .output import emit_json, say, say_table
-
-if TYPE_CHECKING:
-    from ..model.report import Preview
+lazy from ..commands.opening import open_book
+lazy from ..commands.options import Options
+lazy from ..commands.preview import peek as peek_file
+lazy from ..commands.preview import preview as preview_step
+lazy from ..model.report import Preview
+lazy from ..sheets.preview import row_count
+lazy from ..values.plain import plain, shown_text
+lazy from .progress import watching
 
 _ROWS_PRINTED = 20
 _NUMERIC = ("whole number", "number", "decimal")
@@ -28,11 +34,6 @@ def preview(
     as_json: AsJson = False,
 ) -> None:
     """Show a step's rows, types and parameter values. Nothing is written or sent."""
-    from ..commands.opening import open_book
-    from ..commands.options import Options
-    from ..commands.preview import preview as preview_step
-    from .progress import watching
-
     with watching() as monitor:
         options = Options(parse_values(values), parse_day(day), test, trust, monitor)
         shown = preview_step(open_book(book), chain, step, limit=limit, save=save, options=options)
@@ -49,17 +50,10 @@ def peek(
     as_json: AsJson = False,
 ) -> None:
     """Show what Read file makes of a file."""
-    from ..commands.preview import peek as peek_file
-
     _show(peek_file(file, limit=limit, settings=parse_values(settings)), as_json=as_json, every_row=limit is not None)
 
 
-def _show(shown: "Preview", *, as_json: bool, every_row: bool) -> None:
-    from msgspec.structs import asdict
-
-    from ..sheets.preview import row_count
-    from ..values.plain import plain, shown_text
-
+def _show(shown: Preview, *, as_json: bool, every_row: bool) -> None:
     if as_json:
         emit_json(
             {

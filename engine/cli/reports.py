@@ -2,6 +2,8 @@
 
 from ..model.report import RunReport, Status, StepReport
 from .output import problem_json, say, say_table
+lazy from ..sheets.status import rows_in_shown
+lazy from ..values.plain import plain
 
 _MOST_NOTES = 20
 
@@ -25,8 +27,6 @@ def run_json(report: RunReport) -> dict[str, object]:
 
 
 def say_run(report: RunReport) -> None:
-    from ..sheets.status import rows_in_shown
-
     rows = []
     for step in report.steps:
         ran = step.status not in (Status.SKIPPED, Status.CANCELLED)
@@ -50,8 +50,6 @@ def say_run(report: RunReport) -> None:
 
 
 def _step_json(step: StepReport) -> dict[str, object]:
-    from ..values.plain import plain
-
     names = (
         "chain",
         "step",

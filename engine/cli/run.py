@@ -7,6 +7,12 @@ import typer
 
 from .arguments import AsJson, BookPath, Day, TestName, Trust, Values, parse_day, parse_values
 from .output import CANCELLED, emit_json, say, warn
+lazy from ..commands.opening import open_book
+lazy from ..commands.options import Options
+lazy from ..commands.run import run as run_chains
+lazy from ..model.report import Status
+lazy from .progress import watching
+lazy from .reports import run_json, say_run
 
 
 def run(
@@ -32,13 +38,6 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run chains, and save their results and the log."""
-    from ..commands.opening import open_book
-    from ..commands.options import Options
-    from ..commands.run import run as run_chains
-    from ..model.report import Status
-    from .progress import watching
-    from .reports import run_json, say_run
-
     with watching() as monitor:
         report = run_chains(
             open_book(book, output),

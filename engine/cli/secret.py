@@ -8,14 +8,13 @@ import typer
 from ..model.problems import Refused
 from .arguments import AsJson
 from .output import emit_json, say
+lazy from ..services.secrets import delete_secret, secret_key, secret_names, set_secret
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name in ${secret:NAME}.")]
 
 
 def store(name: Name, as_json: AsJson = False) -> None:
     """Store a secret. It is asked for, or read from a pipe, so that no shell history keeps it."""
-    from ..services.secrets import secret_key, set_secret
-
     if sys.stdin.isatty():
         value = typer.prompt(secret_key(name), hide_input=True, err=True)
     else:
@@ -28,16 +27,12 @@ def store(name: Name, as_json: AsJson = False) -> None:
 
 def delete(name: Name, as_json: AsJson = False) -> None:
     """Remove a secret from the keyring."""
-    from ..services.secrets import delete_secret, secret_key
-
     delete_secret(name)
     _done("deleted", secret_key(name), as_json)
 
 
 def show_names(as_json: AsJson = False) -> None:
     """List the names of the secrets, and where each is kept. Values are never shown."""
-    from ..services.secrets import secret_names
-
     names = secret_names()
     if as_json:
         emit_json({"secrets": [{"name": name, "source": source} for name, source in names.items()]})

@@ -7,6 +7,10 @@ import typer
 
 from .arguments import AnyChain, AsJson, BookPath, Day, TestName, Trust, Values, parse_day, parse_values
 from .output import emit_json, say
+lazy from ..commands.opening import open_book
+lazy from ..commands.options import Options
+lazy from ..commands.testing import run_tests, write_junit
+lazy from .progress import watching
 
 
 def test(
@@ -20,11 +24,6 @@ def test(
     as_json: AsJson = False,
 ) -> None:
     """Run the tests on ETL Tests. Nothing is written or sent."""
-    from ..commands.opening import open_book
-    from ..commands.options import Options
-    from ..commands.testing import run_tests, write_junit
-    from .progress import watching
-
     with watching() as monitor:
         results = run_tests(
             open_book(book), chain, options=Options(parse_values(values), parse_day(day), name, trust, monitor)

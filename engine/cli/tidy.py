@@ -4,6 +4,8 @@ import typer
 
 from .arguments import AnyChain, AsJson, BookPath
 from .output import emit_json, say
+lazy from ..commands import comfort
+lazy from ..commands.opening import open_book
 
 
 def tidy(
@@ -12,9 +14,6 @@ def tidy(
     as_json: AsJson = False,
 ) -> None:
     """Give chains their dropdowns, tips and colours. No step changes."""
-    from ..commands import comfort
-    from ..commands.opening import open_book
-
     edited = comfort.tidy(open_book(book), chain)
     if as_json:
         emit_json({"message": edited.summary, "notes": edited.notes})

@@ -1,14 +1,16 @@
 """`chainsheet tree`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from .arguments import AnyChain, AsJson, BookPath, Save
 from .output import emit_json, say
-
-if TYPE_CHECKING:
-    from ..model.report import TreeNode
+lazy from ..commands.opening import open_book
+lazy from ..commands.tree import mermaid
+lazy from ..commands.tree import tree as grow
+lazy from ..model.report import TreeNode
+lazy from ..sheets.tree import flattened, label
 
 
 def tree(
@@ -19,11 +21,6 @@ def tree(
     as_json: AsJson = False,
 ) -> None:
     """Show what chains call, read and write. It also shows their callers."""
-    from ..commands.opening import open_book
-    from ..commands.tree import mermaid
-    from ..commands.tree import tree as grow
-    from ..sheets.tree import flattened, label
-
     nodes = grow(open_book(book), chain, save=save)
     if as_json:
         emit_json({"tree": list(map(_node_json, nodes)), "mermaid": mermaid(nodes)})
@@ -40,7 +37,7 @@ def tree(
             say("  " * depth + label(node) + (f"  ({about})" if about else ""))
 
 
-def _node_json(node: "TreeNode") -> dict[str, object]:
+def _node_json(node: TreeNode) -> dict[str, object]:
     described = {name: getattr(node, name) for name in ("relation", "kind", "name", "step", "note")}
     return {**described, "cell": node.cell and str(node.cell), "children": list(map(_node_json, node.children))}
 

@@ -9,6 +9,9 @@ import typer
 from ..model.problems import Refused
 from .arguments import AnyChain, AsJson, BookPath, Values, parse_values
 from .output import emit_json, say
+lazy from ..commands import trust as command
+lazy from ..commands.opening import open_book
+lazy from ..commands.options import Options
 
 
 def trust(
@@ -21,10 +24,6 @@ def trust(
     as_json: AsJson = False,
 ) -> None:
     """Approve what a workbook uses. That is its code, sites, databases, secrets and folders."""
-    from ..commands import trust as command
-    from ..commands.opening import open_book
-    from ..commands.options import Options
-
     opened = open_book(book)
     if revoke:
         command.withdraw(opened)

@@ -6,6 +6,11 @@ import typer
 
 from .arguments import AnyChain, AsJson, BookPath, Day, Save, TestName, Trust, Values, parse_day, parse_values
 from .output import emit_json, problem_json, say
+lazy from ..commands.opening import open_book
+lazy from ..commands.options import Options
+lazy from ..commands.validate import validate as check
+lazy from ..model.names import plural
+lazy from ..model.problems import Refused, Severity
 
 
 def validate(
@@ -20,12 +25,6 @@ def validate(
     as_json: AsJson = False,
 ) -> None:
     """List every problem, each with its cell. Nothing is run."""
-    from ..commands.opening import open_book
-    from ..commands.options import Options
-    from ..commands.validate import validate as check
-    from ..model.names import plural
-    from ..model.problems import Refused, Severity
-
     options = Options(parse_values(values), parse_day(day), test, trust)
     found = check(open_book(book), chain, options=options, save=save, spark=spark)
     if as_json:

@@ -116,7 +116,7 @@ def exit_code(outcomes: Sequence[Outcome]) -> int:
 def _attempt(job: Job, chains: Sequence[str], all_chains: bool, dry_run: bool, options: Options) -> tuple[str, str]:
     try:
         report = run(open_book(job.workbook), chains, all_chains=all_chains, dry_run=dry_run, options=options)
-    except (Cancelled, KeyboardInterrupt):
+    except Cancelled, KeyboardInterrupt:
         return Status.CANCELLED, ""
     except ChainsheetError as error:
         return REFUSED if isinstance(error, Refused) else Status.FAILED, str(error)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 
+lazy from filelock import FileLock, Timeout
+
 from ..model import limits
 from ..model.home import cache_folder
 from ..model.problems import Refused
@@ -16,8 +18,6 @@ _POLL_SECONDS = 0.1
 
 @contextmanager
 def sole_run(workbook: Path, monitor: Monitor) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
     name = sha256(os.fsencode(os.path.normcase(workbook.resolve()))).hexdigest()[:32]
     lock = FileLock(cache_folder() / f"run-{name}.lock")
     for _ in range(int(limits.WAIT_FOR_ANOTHER_RUN_SECONDS / _POLL_SECONDS)):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..model.book import Book
+lazy from ..xlsx.file_book import FileBook
 
 LiveFinder = Callable[[Path], Book | None]
 
@@ -17,8 +18,6 @@ def add_live_finder(finder: LiveFinder) -> None:
 
 def open_book(path: Path, output: Path | None = None) -> Book:
     """With `output`, the saved file is read and changes go to that copy."""
-    from ..xlsx.file_book import FileBook
-
     for finder in _live_finders if output is None else ():
         if book := finder(path):
             return book

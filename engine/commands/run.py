@@ -26,6 +26,8 @@ from .profiling import profile as profile_columns
 from .saving import announce, refuse_unwritable, save
 from .setting_up import SetUp, set_up
 from .validate import check_before_running, ordered
+lazy from ..running.spark.chain_run import chain_runs_on
+lazy from ..running.spark.cluster import connected
 
 
 def run(
@@ -75,9 +77,6 @@ def _placed(setup: SetUp, spark: str | None, monitor: Monitor) -> Iterator[SetUp
     if spark is None:
         yield setup
         return
-    from ..running.spark.chain_run import chain_runs_on
-    from ..running.spark.cluster import connected
-
     with connected(spark, setup.workspace.book.path.parent, monitor.raise_if_cancelled) as cluster:
         yield replace(setup, runner=chain_runs_on(cluster))
 
@@ -144,7 +143,7 @@ def _execute(
         else:
             work.monitor.raise_if_cancelled()
             report.status = Status.EMPTY if set(statuses) == {Status.EMPTY} else Status.OK
-    except (Cancelled, KeyboardInterrupt):
+    except Cancelled, KeyboardInterrupt:
         work.monitor.cancel()
         report.status, report.message = Status.CANCELLED, "The run was cancelled. Result sheets keep their last rows."
     except ChainsheetError as error:

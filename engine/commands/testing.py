@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import polars as pl
+lazy from lxml import etree
 
 from ..model.book import Book
 from ..model.chain import ChainTest, Definitions
@@ -55,8 +56,6 @@ def run_tests(book: Book, chain: str | None = None, *, options: Options = DEFAUL
 
 
 def write_junit(results: Sequence[ChainTestResult], name: str, path: Path) -> None:
-    from lxml import etree
-
     def text(value: str) -> str:
         return "".join(each if each.isprintable() or each == "\n" else "?" for each in value)
 

@@ -22,6 +22,7 @@ from ..values.hidden import visible
 from ..values.kinds import kind_of
 from .options import DEFAULTS, Options
 from .setting_up import SetUp, set_up
+lazy from ..running.spark.checking import SparkChecker
 
 
 def validate(
@@ -113,8 +114,6 @@ def _blocked_writes(setup: SetUp, checker: Checker) -> list[Problem]:
 
 
 def _spark_checker() -> type[Checker]:
-    from ..running.spark.checking import SparkChecker
-
     return SparkChecker
 
 

@@ -34,7 +34,7 @@ class Block(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def without_last_row(self) -> "Block":
+    def without_last_row(self) -> Block:
         columns = {
             name: {sort: kept for sort, values in lanes.items() if (kept := values.head(-1)).count()}
             for name, lanes in self.columns.items()
@@ -42,7 +42,7 @@ class Block(Struct, frozen=True):
         flaws = {place: flaw for place, flaw in self.flaws.items() if place < len(self) - 1}
         return replace(self, columns=columns, rows=self.rows.head(-1), flaws=flaws)
 
-    def with_constants(self, constants: Mapping[str, Lanes]) -> "Block":
+    def with_constants(self, constants: Mapping[str, Lanes]) -> Block:
         """With more columns, each of one value."""
         added = {
             name: {sort: value.new_from_index(0, len(self)) for sort, value in lanes.items()}

@@ -4,6 +4,8 @@ import codecs
 import re
 from collections.abc import Iterator
 
+lazy import chardet
+
 from ..model import limits
 from ..model.problems import ChainsheetError
 from ..values.inference import Note
@@ -69,8 +71,6 @@ def _raw_pieces(source: Source) -> Iterator[tuple[bytes, bool]]:
 
 
 def _detect(raw: bytes) -> str:
-    import chardet
-
     found = chardet.detect_all(raw, ignore_threshold=True, include_encodings=_ENCODINGS, max_bytes=len(raw))
     # René and Renй score alike, so the commonest encoding wins a near tie.
     best = max(found, key=lambda guess: guess["confidence"] * (2 if guess["encoding"] == _WESTERN else 1))

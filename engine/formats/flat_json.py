@@ -49,7 +49,7 @@ def flat_block(text: bytes, *, lines: bool, first_row: int = 1) -> Block | None:
         if not held.contains(whole).item() or (pl.Float64 in schema.values() and held.contains(_TOO_PRECISE).item()):
             return None
         rows = pl.read_ndjson(text, schema=schema) if lines else pl.read_json(text, schema=schema)
-    except (pl.exceptions.PolarsError, UnicodeError):
+    except pl.exceptions.PolarsError, UnicodeError:
         return None
     columns = {values.name: {forms[values.name][0]: values} if values.count() else {} for values in rows}
     return Block(columns, numbers_from(first_row, rows.height), points=True)

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 from lxml import etree
 from msgspec.structs import replace
+lazy from cssselect import HTMLTranslator, SelectorError
 
 from ..model.cells import Area
 from ..model.limits import EXCEL_COLUMNS
@@ -70,8 +71,6 @@ def _choose(page: Element | None, wanted: str | None, note: Note) -> Element:
     if wanted.isdecimal():
         found = tables[int(wanted) - 1 : int(wanted)] if int(wanted) else []
     else:
-        from cssselect import HTMLTranslator, SelectorError
-
         try:
             chosen = page.xpath(HTMLTranslator().css_to_xpath(wanted))
         except SelectorError:

@@ -213,7 +213,7 @@ def _first_records(text: str, count: int) -> list[Any]:
     try:
         for _ in range(count + _SAMPLED):
             end = decoder.raw_decode(text, text.index("{", end))[1]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ChainsheetError("the start of the file is not a list of enough records.") from None
     return _found(parse_json(text[:end] + "]"), ignore)
 

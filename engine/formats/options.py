@@ -1,7 +1,7 @@
 """What the user says about how to read, and what a reader is asked for."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import polars as pl
 from msgspec import Struct, field
@@ -10,11 +10,9 @@ from ..model.names import fold
 from ..values.converting import Declared
 from ..values.inference import Note, ignore
 from ..values.kinds import Kind
+lazy from ..xlsx.workbook import SheetEntry, Workbook
 
-if TYPE_CHECKING:
-    from ..xlsx.workbook import SheetEntry, Workbook
-
-Staleness = Callable[["Workbook", "SheetEntry", pl.DataFrame], dict[tuple[int, int], tuple[str, str]]]
+type Staleness = Callable[[Workbook, SheetEntry, pl.DataFrame], dict[tuple[int, int], tuple[str, str]]]
 
 NO_HEADER = "none"
 

@@ -13,6 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import polars as pl
 from isal import isal_zlib
 from msgspec import Struct
+lazy import fastexcel
 
 from ..model.limits import SHEET_CELLS
 from ..xlsx.package import relationships_part
@@ -79,8 +80,6 @@ def _as_sheets(workbook: Workbook, sheet: SheetEntry) -> Iterator[tuple[bytes, s
 
 def _load(workbook: Workbook, sheet: SheetEntry, xml: bytes, tag: str, above: int, skipped: int) -> _Stretch:
     """`skipped` is the number of values in the rows that are not wanted."""
-    import fastexcel
-
     scan = SheetScan.of(xml, tag, with_errors=True)
     if f"</{tag}c>".encode() not in xml:
         return _Stretch(above, {}, scan)
@@ -91,7 +90,7 @@ def _load(workbook: Workbook, sheet: SheetEntry, xml: bytes, tag: str, above: in
             sheet.name, header_row=above - 1, schema_sample_rows=None, dtype_coercion="strict"
         )
         frame = pl.DataFrame(loaded)
-    except (fastexcel.FastExcelError, RuntimeError):
+    except fastexcel.FastExcelError, RuntimeError:
         raise _UnevenError from None
     # Where a column is not text, fastexcel makes blanks of words such as NA.
     if any(values.has_nulls() and (values.dtype != pl.String or not values.count()) for values in frame):

@@ -32,7 +32,7 @@ class SheetScan(Struct):
     """The row, column and code of each error value, if they were asked for."""
 
     @classmethod
-    def of(cls, piece: bytes, tag: str, *, with_errors: bool = False) -> "SheetScan":
+    def of(cls, piece: bytes, tag: str, *, with_errors: bool = False) -> SheetScan:
         scan = cls()
         # Most pieces have none of these, and polars shows that in one pass, at a fixed cost for the call.
         if len(piece) > PIECE_BYTES // 4 and not _may_hold(piece, f"""<{tag}f|["']e["']|mergeCell"""):
@@ -48,7 +48,7 @@ class SheetScan(Struct):
             scan.merges = list(filter(None, (Area.parse(found.decode()) for found in _MERGE.findall(piece))))
         return scan
 
-    def extend(self, later: "SheetScan") -> None:
+    def extend(self, later: SheetScan) -> None:
         self.merges += later.merges
         self.formula_cells += later.formula_cells
         self.errors += later.errors

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from msgspec import Struct
+lazy from isal import igzip, isal_zlib
 
 from ..model import limits
 from ..model.problems import ChainsheetError, Unavailable
@@ -132,8 +133,6 @@ def unpack(source: Source, member: str | None = None, depth: int = 0) -> list[tu
 def _gunzipped(source: Source) -> Source:
     @contextmanager
     def opener() -> Iterator[IO[bytes]]:
-        from isal import igzip, isal_zlib
-
         with source.open() as packed, igzip.IGzipFile(fileobj=packed) as stream:  # type: ignore[no-untyped-call]
             try:
                 yield cast(IO[bytes], stream)

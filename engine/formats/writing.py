@@ -8,6 +8,7 @@ from typing import IO, cast
 import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
+lazy from isal import igzip
 
 from ..model.cells import Area, split_sheet
 from ..model.changes import WriteTable
@@ -22,6 +23,8 @@ from .csv_layout import separator_of
 from .csv_writing import write_csv
 from .decoding import checked_encoding
 from .record_writing import write_json, write_xml
+lazy from ..xlsx.blank import new_workbook
+lazy from ..xlsx.file_book import FileBook
 
 FORMATS = {
     ".csv": "csv",
@@ -105,9 +108,6 @@ class Files(ExitStack):
         return publication.temporary
 
     def _add_workbook(self, changes: list[WriteTable], path: Path) -> None:
-        from ..xlsx.blank import new_workbook
-        from ..xlsx.file_book import FileBook
-
         def save(book: FileBook) -> Path:
             saved = book.apply(changes)
             if saved.note:
@@ -129,8 +129,6 @@ class Files(ExitStack):
         with ExitStack() as stack:
             file: IO[bytes] = stack.enter_context(temporary.open("wb"))
             if path.suffix.lower() == ".gz":
-                from isal import igzip
-
                 file = cast(IO[bytes], stack.enter_context(igzip.IGzipFile(path.stem, "wb", fileobj=file, mtime=0)))  # type: ignore[no-untyped-call]
             if chosen == "xml":
                 return write_xml(self._batches(rows), rows.collect_schema(), file)

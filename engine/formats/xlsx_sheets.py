@@ -16,6 +16,7 @@ from ..xlsx.workbook import SheetEntry, Workbook
 from .grids import Position, Shown
 from .options import ReadOptions, Request
 from .sheet_scan import SheetScan, cell_styles
+lazy from ..formulas import format_with
 
 RECALCULATE = "Open the workbook in Excel and save it"
 NO_RESULT = ("has no saved result", RECALCULATE)
@@ -80,8 +81,6 @@ def _shown(
 
 
 def _as_shown(lanes: Lanes, formats: pl.Series) -> pl.Series:
-    from ..formulas import format_with
-
     codes = [code for code in formats.unique().drop_nulls() if code not in ("General", "@")]
     texts: list[pl.Expr] = []
     for sort, values in lanes.items():

@@ -1,7 +1,7 @@
 """One use of a function: its arguments in the types that it wants, and the ways in which it fails."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import polars as pl
 from msgspec.structs import replace
@@ -14,8 +14,6 @@ from .ranges import Argument, Block, Range, Spread
 from .syntax import Application, Node
 from .table import Table
 from .value import DATE, NUMBER, WHOLE, Error, Failure, Value, carried, constant
-
-Option = TypeVar("Option", int, float, str, bool)
 
 _LARGEST_COUNT = 2.0**40
 
@@ -121,7 +119,9 @@ class Call:
         moment = self.moment(index)
         return moment.expr if moment.dtype == DATE else self.stage(moment.expr.dt.date())
 
-    def option(self, index: int, default: Option, choices: Collection[Option] = ()) -> Option:
+    def option[Option: (int, float, str, bool)](
+        self, index: int, default: Option, choices: Collection[Option] = ()
+    ) -> Option:
         """An argument that decides how the function works, and so cannot differ between rows."""
         value = self.raw(index, default)
         if not value.fixed:

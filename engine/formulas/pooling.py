@@ -63,9 +63,7 @@ class Pool(Struct, frozen=True):
     """The table of which `items` is a column; or None if `items` is a list on each of the formula's rows."""
 
     @classmethod
-    def of(
-        cls, call: Call, convert: Convert = to_number, given: Sequence[Value | Range | Block] | None = None
-    ) -> "Pool":
+    def of(cls, call: Call, convert: Convert = to_number, given: Sequence[Value | Range | Block] | None = None) -> Pool:
         found = parts(call, convert, call.many() if given is None else given)
         if len(found) == 1 and isinstance(found[0], Range):
             table, value = found[0].table, found[0].value
@@ -77,7 +75,7 @@ class Pool(Struct, frozen=True):
         return cls._mixed(call, [_as_known(call, part) for part in found])
 
     @classmethod
-    def _mixed(cls, call: Call, found: Sequence[Value | Range]) -> "Pool":
+    def _mixed(cls, call: Call, found: Sequence[Value | Range]) -> Pool:
         blanks = [constant(None, value_of(part).dtype) for part in found]
         dtype = alike(call.table, blanks)[0].dtype
         exprs: list[pl.Expr] = []
@@ -103,14 +101,14 @@ class Pool(Struct, frozen=True):
             return self.call.stage(self.items.list.agg(aggregate(pl.element())))
         return self.call.reduce(self.table, aggregate(self.items))
 
-    def derived(self, each: Aggregate) -> "Pool":
+    def derived(self, each: Aggregate) -> Pool:
         """Something worked out from each value, for `count` and `at_extreme`."""
         if self.table is None:
             return replace(self, items=self.call.stage(self.items.list.eval(each(pl.element()))))
         alone = self.items.meta.is_column()
         return replace(self, items=self.table.stage(each(self.items)) if alone else each(self.items))
 
-    def at_extreme(self, keys: "Pool", *, greatest: bool) -> pl.Expr:
+    def at_extreme(self, keys: Pool, *, greatest: bool) -> pl.Expr:
         """The value whose key is the greatest or the least."""
         if self.table is None:
             place = keys.items.list.arg_max() if greatest else keys.items.list.arg_min()

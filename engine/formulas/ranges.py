@@ -21,12 +21,12 @@ class Range(Struct, frozen=True):
     value: Value
 
     @classmethod
-    def of(cls, near: Table, series: pl.Series) -> "Range":
+    def of(cls, near: Table, series: pl.Series) -> Range:
         table = Table(near.rules, series.to_frame("item"))
         return cls(table, normalised(pl.col("item"), series.dtype))
 
     @classmethod
-    def of_items(cls, near: Table, items: Iterable[object], like: Value | None = None) -> "Range":
+    def of_items(cls, near: Table, items: Iterable[object], like: Value | None = None) -> Range:
         """As in Excel, items of another sort than the value that they are searched for are passed over."""
         items = list(items)
         sorts = set(map(_sort, items)) - {None}

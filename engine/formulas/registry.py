@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .call import Call
     from .value import Value
 
-Build = Callable[["Call"], "Value"]
+type Build = Callable[[Call], Value]
 
 EXAMPLE_ROWS: Mapping[str, Sequence[object]] = {
     "Item": ("Nut", "Bolt", "Nut", "Cog"),

@@ -25,7 +25,7 @@ class Reach(Struct, frozen=True):
     depth: int = 0
 
     @classmethod
-    def joined(cls, parts: Iterable["Reach"]) -> "Reach":
+    def joined(cls, parts: Iterable[Reach]) -> Reach:
         reaches = list(parts)
         return cls(
             frozenset().union(*(reach.columns for reach in reaches)),
@@ -85,5 +85,5 @@ class Operation(Node, frozen=True, eq=False):
 
 
 class Application(Node, frozen=True, eq=False):
-    function: "Function"
+    function: Function
     arguments: tuple[Node, ...]

@@ -34,7 +34,7 @@ class Table:
         self._depths: dict[str, int] = {}
         self._last_use: dict[str, int] = {}
 
-    def single(self) -> "Table":
+    def single(self) -> Table:
         return Table(self.rules, pl.DataFrame(height=1))
 
     def stage(self, expr: pl.Expr) -> pl.Expr:
@@ -98,7 +98,7 @@ class Table:
             return error(code[0], message[0], value.dtype)
         return constant(answer.to_list()[0], value.dtype)
 
-    def work(self, build: Callable[["Table"], Value], *inputs: Value) -> Value:
+    def work(self, build: Callable[[Table], Value], *inputs: Value) -> Value:
         """Build a value from `inputs`: at once if they are all constants, else as a staged column."""
         if all(value.fixed for value in inputs):
             single = self.single()

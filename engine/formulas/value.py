@@ -18,7 +18,7 @@ TEXT, WHOLE, NUMBER, BOOLEAN = (DTYPES[kind] for kind in (Kind.TEXT, Kind.WHOLE,
 DATE, TIME, DATETIME = (DTYPES[kind] for kind in (Kind.DATE, Kind.TIME, Kind.DATETIME))
 DURATION, BLANK = DTYPES[Kind.DURATION], DTYPES[Kind.BLANK]
 
-_VARIES = object()
+_VARIES = sentinel("_VARIES")
 
 
 class Error(StrEnum):
@@ -40,14 +40,14 @@ class Failure(Struct, frozen=True, eq=False):
     message: pl.Expr
 
     @classmethod
-    def of(cls, where: pl.Expr, code: str, message: str | pl.Expr) -> "Failure":
+    def of(cls, where: pl.Expr, code: str, message: str | pl.Expr) -> Failure:
         return cls(where, pl.lit(str(code)), pl.lit(message) if isinstance(message, str) else message)
 
     @property
     def parts(self) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
         return self.where, self.code, self.message
 
-    def only(self, where: pl.Expr) -> "Failure":
+    def only(self, where: pl.Expr) -> Failure:
         return replace(self, where=self.where & where)
 
 
@@ -105,11 +105,11 @@ class Value(Struct, frozen=True, eq=False):
         """The expression, blank wherever it fails."""
         return pl.when(~failed(self.failures)).then(self.expr) if self.failures else self.expr
 
-    def after(self, earlier: Iterable[Failure]) -> "Value":
+    def after(self, earlier: Iterable[Failure]) -> Value:
         """The same, failing first in these ways."""
         return replace(self, failures=tuple(dict.fromkeys((*earlier, *self.failures))))
 
-    def becomes(self, expr: pl.Expr, dtype: pl.DataType, *failures: Failure) -> "Value":
+    def becomes(self, expr: pl.Expr, dtype: pl.DataType, *failures: Failure) -> Value:
         return Value(expr, dtype, (*self.failures, *failures))
 
 

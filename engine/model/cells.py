@@ -82,11 +82,11 @@ class Area(Struct, frozen=True):
     right: int
 
     @classmethod
-    def of_cell(cls, row: int, column: int) -> "Area":
+    def of_cell(cls, row: int, column: int) -> Area:
         return cls(row, column, row, column)
 
     @classmethod
-    def parse(cls, address: str) -> "Area | None":
+    def parse(cls, address: str) -> Area | None:
         """`B5`, `$A$1:$D$9`, `A:C` or `2:7`; None for anything else."""
         corners = [_CORNER.fullmatch(corner) for corner in address.strip().split(":")]
         first, last = corners[0], corners[-1]
@@ -111,7 +111,7 @@ class Area(Struct, frozen=True):
     def contains(self, row: int, column: int) -> bool:
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
-    def overlaps(self, other: "Area") -> bool:
+    def overlaps(self, other: Area) -> bool:
         rows_meet = self.top <= other.bottom and other.top <= self.bottom
         return rows_meet and self.left <= other.right and other.left <= self.right
 

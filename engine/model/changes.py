@@ -162,7 +162,7 @@ class WriteTable(Struct, frozen=True):
     """
 
     sheet: str
-    rows: "pl.DataFrame"
+    rows: pl.DataFrame
     row: int = 1
     column: int = 1
     append: bool = False

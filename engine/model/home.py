@@ -3,18 +3,16 @@
 import os
 from pathlib import Path
 
+lazy from platformdirs import user_cache_path, user_config_path
+
 
 def config_folder() -> Path:
     """Approvals and the add-in's settings."""
-    from platformdirs import user_config_path
-
     return _private("config", user_config_path("chainsheet", appauthor=False))
 
 
 def cache_folder() -> Path:
     """What can be deleted without loss: previews, locks, undo history."""
-    from platformdirs import user_cache_path
-
     return _private("cache", user_cache_path("chainsheet", appauthor=False))
 
 

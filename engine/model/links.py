@@ -21,7 +21,7 @@ class Link(Struct, frozen=True):
     off: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Link":
+    def parse(cls, text: str) -> Link:
         """`Step`, `Step.exit` or `[Step v1.2].exit`, with `#` before it if it is switched off."""
         text = text.strip()
         parts = split_outside_brackets(text.removeprefix("#"), ".")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+lazy import resource
 
 _SHARE = 0.25
 """polars counts only part of what it uses, and Excel needs room too."""
@@ -35,7 +36,5 @@ def _stated_bytes() -> int | None:
 def _process_cap() -> int | None:
     if sys.platform != "linux":
         return None
-    import resource
-
     caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS))
     return min((cap for cap in caps if cap != resource.RLIM_INFINITY), default=None)

@@ -65,7 +65,7 @@ class RunReport(Struct):
     problems: list[Problem] = field(default_factory=list)
     """Warnings and notes."""
     dry_run: bool = False
-    result: "pl.LazyFrame | None" = None
+    result: pl.LazyFrame | None = None
     """The last chain's result, where the caller asked to keep it."""
     saved: Saved | None = None
 
@@ -96,7 +96,7 @@ class ColumnProfile(Struct, frozen=True):
 
 class Preview(Struct, frozen=True):
     title: str
-    rows: "pl.DataFrame"
+    rows: pl.DataFrame
     columns: tuple[ColumnProfile, ...]
     partial: bool
     notes: tuple[str, ...] = ()
@@ -114,7 +114,7 @@ class TreeNode(Struct, frozen=True):
     step: str = ""
     cell: CellRef | None = None
     note: str = ""
-    children: tuple["TreeNode", ...] = ()
+    children: tuple[TreeNode, ...] = ()
 
 
 class ChainTestResult(Struct, frozen=True):

@@ -22,11 +22,11 @@ class Invocation(Struct, frozen=True):
     """The parameters that callers set, by folded name."""
     also_fields: frozenset[str] = frozenset()
     """Those of them that were made from the fields of the incoming rows, and so are not ambiguous."""
-    callers: tuple["Invocation", ...] = ()
+    callers: tuple[Invocation, ...] = ()
     open_ended: bool = False
     """Validation cannot tell what the callers supply, so any name may be a parameter."""
 
-    def calling(self, workspace: Workspace, plan: Plan, values: Row, fields: Sequence[str]) -> "Invocation":
+    def calling(self, workspace: Workspace, plan: Plan, values: Row, fields: Sequence[str]) -> Invocation:
         given = {fold(name): _call_value(workspace, name, value) for name, value in values.items()}
         inherited = self.values if workspace is self.workspace else {}
         shared = (self.also_fields - given.keys()) | (given.keys() & set(map(fold, fields)))
@@ -34,7 +34,7 @@ class Invocation(Struct, frozen=True):
             workspace, plan, {**inherited, **given}, frozenset(shared), (*self.callers, self), self.open_ended
         )
 
-    def for_parameter(self, key: str) -> "Invocation":
+    def for_parameter(self, key: str) -> Invocation:
         """The run of the chain that a parameter takes its value from."""
         workspace = self.workspace
         plan = workspace.plan(workspace.chain(workspace.from_chain[key].from_chain.text))

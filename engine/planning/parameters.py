@@ -39,7 +39,7 @@ class Value(Struct, frozen=True):
     """Why the text cannot be given a type. That matters only if it is used as more than text."""
 
     @classmethod
-    def of(cls, name: str, value: object) -> "Value":
+    def of(cls, name: str, value: object) -> Value:
         return cls(name, value, f"${{{name}}}" if value is Unknown.VALUE else "" if value is None else show(value))
 
     @property

@@ -42,7 +42,7 @@ class Rehearser(Protocol):
 
     def check_chain(self, invocation: Invocation, incoming: pl.Schema | None) -> pl.Schema | None: ...
 
-    def excuse(self, scope: "Rehearsal", name: str) -> bool: ...
+    def excuse(self, scope: Rehearsal, name: str) -> bool: ...
 
 
 class Rehearsal(StepScope):
@@ -80,7 +80,7 @@ class Rehearsal(StepScope):
     def blaming(self, setting: str) -> Iterator[None]:
         try:
             yield
-        except (Unavailable, NeedsApproval):
+        except Unavailable, NeedsApproval:
             raise
         except ChainsheetError as error:
             self.report(Severity.ERROR, error, setting)

@@ -46,12 +46,12 @@ class Occasion(Struct, eq=False, dict=True):
 
     workbook: Path
     """The one that the user named. Approval is given to it, for the chains that it calls elsewhere too."""
-    opener: Callable[["Occasion", Path], "Workspace"]
+    opener: Callable[[Occasion, Path], Workspace]
     trust: bool = False
     day: date | None = None
     started: datetime = field(default_factory=lambda: datetime.now().replace(microsecond=0))
     temp: TempFolder = field(default_factory=TempFolder)
-    workspaces: dict[Path, "Workspace"] = field(default_factory=dict)
+    workspaces: dict[Path, Workspace] = field(default_factory=dict)
     offered_paths: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -64,7 +64,7 @@ class Occasion(Struct, eq=False, dict=True):
     def needs(self, touch: Touch, *, final: bool) -> list[Need]:
         return needs_for(touch, self.workbook.parent, self.temp.path, final=final)
 
-    def workspace(self, path: Path) -> "Workspace":
+    def workspace(self, path: Path) -> Workspace:
         path = Path(os.path.normpath(path))
         return self.workspaces.get(path) or self.opener(self, path)
 

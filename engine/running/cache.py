@@ -116,7 +116,7 @@ class PreviewCache:
                 record = json.loads(archive.read(_RECORD))
                 frames = {exit: pl.read_ipc(archive.read(str(at))) for at, exit in enumerate(record["tables"])}
             os.utime(path)
-        except (OSError, zipfile.BadZipFile):
+        except OSError, zipfile.BadZipFile:
             return None
         return record, frames
 

@@ -1,7 +1,6 @@
 """All that the chains of one run share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import polars as pl
 from msgspec import Struct, field
@@ -12,9 +11,7 @@ from ..planning.parameters import Value
 from ..planning.plan import PlannedStep
 from ..planning.workspace import Occasion, Workspace
 from .spool import Spool
-
-if TYPE_CHECKING:
-    from .cache import PreviewCache
+lazy from .cache import PreviewCache
 
 FUSE_FROM_BYTES = 4 * 1024**2
 FUSE_FROM_ROWS = 100_000
@@ -50,7 +47,7 @@ class Run(Struct, eq=False, dict=True):
     publishes: bool
     profile: bool = False
     preview: PreviewScope | None = None
-    cache: "PreviewCache | None" = None
+    cache: PreviewCache | None = None
     stand_ins: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """A test's rows for source steps, by folded name."""
     blanks: frozenset[str] = frozenset()

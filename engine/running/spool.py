@@ -28,7 +28,7 @@ class Spool:
         self._serial = count()
         self._lock = Lock()
 
-    def hold(self, rows: pl.LazyFrame, *, stream: bool) -> "Table":
+    def hold(self, rows: pl.LazyFrame, *, stream: bool) -> Table:
         """Work out the rows. Streaming bounds the memory and can be cancelled, but takes longer to start."""
         if not stream:
             return Table.of(rows.collect(engine="in-memory"))
@@ -41,7 +41,7 @@ class Spool:
         self.interruptibly(lambda: rows.sink_batches(add, engine="streaming"))
         return table
 
-    def add(self, table: "Table", batch: pl.DataFrame, position: int) -> None:
+    def add(self, table: Table, batch: pl.DataFrame, position: int) -> None:
         """Safe from any thread. Batches are put in order of `position`."""
         if not batch.height:
             return
@@ -89,7 +89,7 @@ class Table:
         self.pieces: list[tuple[int, pl.DataFrame | Path]] = []
 
     @classmethod
-    def of(cls, rows: pl.DataFrame) -> "Table":
+    def of(cls, rows: pl.DataFrame) -> Table:
         table = cls(rows.schema)
         table.height = rows.height
         table.pieces.append((0, rows))

@@ -32,7 +32,7 @@ class Stage:
     _entered: list[int] = field(default_factory=list)
 
     @classmethod
-    def reading(cls, rows: pl.LazyFrame, rows_in: int) -> "Stage":
+    def reading(cls, rows: pl.LazyFrame, rows_in: int) -> Stage:
         stage = cls(rows, rows_in)
         stage.rows = count_rows(rows, stage._entered.append)
         return stage

@@ -9,6 +9,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+lazy from filelock import FileLock
+
 from ..model.home import config_folder
 from ..model.problems import Refused
 from ..model.touch import Place, Touch
@@ -148,8 +150,6 @@ class Approvals:
         ]
 
     def grant(self, needs: Iterable[Need]) -> None:
-        from filelock import FileLock
-
         new = list(needs)
         new_code = {need.target for need in new if need.kind == "code"}
         with FileLock(self._file("lock")):
@@ -170,7 +170,7 @@ class Approvals:
     def _load(self, ending: str) -> list[Need]:
         try:
             return [Need(*entry) for entry in json.loads(self._file(ending).read_bytes())["needs"]]
-        except (FileNotFoundError, ValueError, TypeError, KeyError):
+        except FileNotFoundError, ValueError, TypeError, KeyError:
             return []
 
     def _save(self, ending: str, needs: Iterable[Need]) -> None:

@@ -30,7 +30,7 @@ def files_of(path: Path) -> list[Path]:
     for file in found:
         try:
             nodes = list(ast.walk(ast.parse(file.read_bytes())))
-        except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        except OSError, SyntaxError, ValueError, RecursionError, MemoryError:
             continue
         names = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
         names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
@@ -62,7 +62,7 @@ def running(path: Path, caller: Caller) -> Iterator[ModuleType]:
                 module = sys.modules[name] = module_from_spec(files.spec(name, path))
                 files.exec_module(module)
                 yield module
-        except (ChainsheetError, Cancelled):
+        except ChainsheetError, Cancelled:
             raise
         except (Exception, SystemExit) as error:
             raise _explained(error, path, files.sources) from None

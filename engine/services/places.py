@@ -35,7 +35,7 @@ def real_path(path: str | Path) -> Path:
             walked = walked.parent if part == ".." else walked / part
             try:
                 target = _LONG_DRIVE.sub("", str(walked.readlink()))
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 continue
             current = Path(walked.parent, target, *current.parts[position:])
             break

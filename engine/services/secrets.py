@@ -6,6 +6,9 @@ from base64 import b64encode
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
+lazy from urllib.parse import unquote
+
+lazy import keyring
 
 from ..model.home import config_folder
 from ..model.problems import ChainsheetError, Unavailable
@@ -55,8 +58,6 @@ def get_secret(name: str) -> str:
 
 
 def set_secret(name: str, value: str) -> None:
-    import keyring
-
     try:
         keyring.set_password(_SERVICE, secret_key(name), value)
     except keyring.errors.KeyringError as error:
@@ -65,8 +66,6 @@ def set_secret(name: str, value: str) -> None:
 
 
 def delete_secret(name: str) -> None:
-    import keyring
-
     _name_file(name).unlink(missing_ok=True)
     try:
         keyring.delete_password(_SERVICE, secret_key(name))
@@ -88,8 +87,6 @@ def remember(value: str) -> None:
     if value.strip():
         _revealed.add(value.strip())
     if "://" in value and (login := _URL_PASSWORD.search(value)):
-        from urllib.parse import unquote
-
         _revealed.add(unquote(login[0].removeprefix(login[1])))
     if "://" in value:
         # The key in a secret address may come back alone, or in the link to a next page.
@@ -170,8 +167,6 @@ def _name_file(name: str) -> Path:
 
 
 def _from_keyring(key: str) -> str | None:
-    import keyring
-
     try:
         return keyring.get_password(_SERVICE, key)
     except keyring.errors.NoKeyringError:

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from ..model.problems import Cancelled, ChainsheetError, Unavailable
 from ..model.touch import Touch
-
-Result = TypeVar("Result")
 
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 30.0
@@ -39,7 +37,7 @@ class InDoubt(ChainsheetError):
     """What was sent may or may not have taken effect, so it must not be sent again unasked."""
 
 
-def retrying(attempt: Callable[[], Result], retries: int, caller: Caller) -> Result:
+def retrying[Result](attempt: Callable[[], Result], retries: int, caller: Caller) -> Result:
     """Try again after each `Passing` fault, with pauses that double."""
     tries = 0
     while True:
@@ -62,7 +60,7 @@ def pause(seconds: float, caller: Caller) -> None:
         time.sleep(min(left, _POLL))
 
 
-def abandoned_on_cancel(work: Callable[[], Result], caller: Caller) -> Result:
+def abandoned_on_cancel[Result](work: Callable[[], Result], caller: Caller) -> Result:
     """Do blocking work on another thread, so that Cancel need not wait for a time-out."""
     outcome: Future[Result] = Future()
 
@@ -87,7 +85,7 @@ def interrupted_on_cancel(interrupt: Callable[[], object], caller: Caller) -> It
         try:
             while not ended.wait(_POLL):
                 caller.tick()
-        except (Cancelled, ChainsheetError):
+        except Cancelled, ChainsheetError:
             # If it cannot be interrupted, the block ends at its next tick.
             with suppress(Exception):
                 interrupt()

@@ -155,7 +155,7 @@ def from_text(text: str) -> Exported:
         return Exported(sheets, {name: _range(**table) for name, table in tables.get("ranges", {}).items()})
     except (ValueError, RecursionError) as fault:
         cause = str(fault)
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         cause = "each [sheets.'Name'] must hold columns and rows, and each cell a value"
     raise Refused(f"this is not an export of a workbook: {cause}. Mend it, or export it again.")
 

@@ -23,7 +23,7 @@ class HeadedGrid(Struct, frozen=True):
     problems: tuple[Problem, ...]
 
     @classmethod
-    def find(cls, grid: Grid, key: str, headers: Iterable[str]) -> "HeadedGrid | None":
+    def find(cls, grid: Grid, key: str, headers: Iterable[str]) -> HeadedGrid | None:
         """The header is the first row with a cell that says `key`."""
         known = {fold(header): header for header in headers}
         for row, cells in grid.rows.items():
@@ -59,13 +59,13 @@ class HeadedGrid(Struct, frozen=True):
                 )
                 yield Problem(Severity.ERROR, message, CellRef(self.grid.sheet, self.header_row, column))
 
-    def with_cells(self, cells: Mapping[CellRef, Cell]) -> "HeadedGrid":
+    def with_cells(self, cells: Mapping[CellRef, Cell]) -> HeadedGrid:
         rows = dict(self.grid.rows)
         for place, cell in cells.items():
             rows[place.row] = dict(sorted({**rows[place.row], place.column: cell}.items()))
         return replace(self, grid=replace(self.grid, rows=rows)) if cells else self
 
-    def unmerged(self, repeats: Callable[[int, str], bool]) -> "HeadedGrid":
+    def unmerged(self, repeats: Callable[[int, str], bool]) -> HeadedGrid:
         """A cell that is merged downward says the same on each row and column for which `repeats` holds."""
         grid, headers = self.grid, {column: header for header, column in self.columns.items()}
         return self.with_cells(

@@ -7,6 +7,13 @@ from textwrap import wrap
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict
+lazy from openpyxl import Workbook
+lazy from openpyxl.chart import BarChart
+lazy from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrRef
+lazy from openpyxl.chart.series import Series, SeriesLabel
+lazy from openpyxl.chart.shapes import GraphicalProperties
+lazy from openpyxl.drawing.line import LineProperties
+lazy from openpyxl.drawing.text import CharacterProperties, ParagraphProperties
 
 from ..model.cells import Area, CellRef, column_letters, quote_sheet
 from ..model.changes import AddSheet, Change, Position, SetCells, SetColumns, SetLinks, Style, StyleCells, WriteTable
@@ -100,13 +107,6 @@ def _waiting_table(sheet: str, columns: Mapping[str, str | int]) -> list[Change]
 
 def new_workbook_with_chart(path: Path, chart: Chart, columns: Sequence[str]) -> None:
     """A workbook of one sheet, blank but for the chart. The result's sheet must be added next."""
-    from openpyxl import Workbook
-    from openpyxl.chart import BarChart
-    from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrRef
-    from openpyxl.chart.series import Series, SeriesLabel
-    from openpyxl.chart.shapes import GraphicalProperties
-    from openpyxl.drawing.line import LineProperties
-    from openpyxl.drawing.text import CharacterProperties, ParagraphProperties
 
     def cells(name: str) -> str:
         letter = column_letters(columns.index(name) + 1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import count
-from typing import TypeVar
 
 import polars as pl
 
@@ -15,7 +14,6 @@ ORIGIN_ROW = f"{HIDDEN}row"
 """Whole number: the row that Excel would show it on there."""
 ORIGINS = (ORIGIN_FILE, ORIGIN_ROW)
 
-Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 _serial = count()
 
@@ -40,7 +38,7 @@ def column(name: str) -> pl.Expr:
     return pl.col(name)
 
 
-def only_visible(rows: Frame) -> Frame:
+def only_visible[Frame: (pl.DataFrame, pl.LazyFrame)](rows: Frame) -> Frame:
     return rows.drop(name for name in rows.collect_schema() if name.startswith(HIDDEN))
 
 

@@ -3,14 +3,11 @@
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
+lazy from babel import Locale, UnknownLocaleError
 
 from ..model.problems import ChainsheetError
-
-if TYPE_CHECKING:
-    from babel import Locale
 
 _ENGLISH = "january february march april may june july august september october november december"
 ENGLISH_MONTHS: Mapping[str, int] = {
@@ -45,12 +42,10 @@ def month_numbers(locale: str | None) -> Mapping[str, int]:
     return {**ENGLISH_MONTHS, **months}
 
 
-def _load(locale: str) -> "Locale":
-    from babel import Locale, UnknownLocaleError
-
+def _load(locale: str) -> Locale:
     try:
         return Locale.parse(locale.strip().replace("-", "_"))
-    except (ValueError, UnknownLocaleError):
+    except ValueError, UnknownLocaleError:
         raise ChainsheetError(
             f"'{locale}' is not a locale. Give a language and country, such as en-GB, en-US or de-DE.",
             setting="locale",

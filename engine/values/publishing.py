@@ -10,6 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+lazy import ctypes
+
+lazy import psutil
 
 from ..model.problems import ChainsheetError
 
@@ -114,8 +117,6 @@ def is_stray(path: Path, process: int) -> bool:
         return True
     if process == os.getpid():
         return False
-    import psutil
-
     return not psutil.pid_exists(process)
 
 
@@ -157,8 +158,6 @@ if sys.platform == "win32":
 
     def _replace_once(temporary: Path, path: Path) -> None:
         """Unlike a rename, ReplaceFileW keeps the access list and the mark of the internet."""
-        import ctypes
-
         if not path.exists():
             temporary.replace(path)
             return
@@ -189,8 +188,6 @@ else:
                 shutil.copystat(path, temporary)
                 os.utime(temporary)
             if sys.platform == "darwin":
-                import ctypes
-
                 # Here copystat leaves out the access list (1) and the extended attributes (4).
                 ctypes.CDLL(None).copyfile(bytes(path), bytes(temporary), None, 1 | 4)
         temporary.replace(path)

@@ -8,14 +8,7 @@ from lxml import etree
 from ..model import changes
 from . import cell_changes, cell_rules, pictures, row_changes, sheet_changes
 from .batch import Batch
-
-
-def _write_table(batch: Batch, change: changes.WriteTable) -> None:
-    # Only this change needs polars, which is slow to import.
-    from .table_writing import write_table
-
-    write_table(batch, change)
-
+lazy from .table_writing import write_table
 
 _HANDLERS: dict[type, Callable[[Batch, Any], None]] = {
     changes.AddSheet: sheet_changes.add_sheet,
@@ -34,7 +27,8 @@ _HANDLERS: dict[type, Callable[[Batch, Any], None]] = {
     changes.SetFilter: sheet_changes.set_filter,
     changes.DefineName: sheet_changes.define_name,
     changes.PlacePicture: pictures.place_picture,
-    changes.WriteTable: _write_table,
+    # Only this change needs polars, so its lazy import waits for the call.
+    changes.WriteTable: lambda batch, change: write_table(batch, change),
 }
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..model.book import NamedArea, Saved
 from ..model.cells import Area, Grid
@@ -17,9 +16,8 @@ from .package import Package
 from .reading import CellReader
 from .rules import USE_A_COPY
 from .workbook import Workbook
-
-if TYPE_CHECKING:
-    from .batch import Batch
+lazy from .applying import apply_changes
+lazy from .batch import Batch
 
 _GRIDS_KEPT = 8
 
@@ -96,10 +94,7 @@ class FileBook:
         # A run reads its log twice: to rehearse the save, and to make it.
         self._grid = lru_cache(_GRIDS_KEPT)(CellReader(self._workbook).grid)
 
-    def _drafted(self, changes: Sequence[Change], is_rehearsal: bool) -> "Batch":
-        from .applying import apply_changes
-        from .batch import Batch
-
+    def _drafted(self, changes: Sequence[Change], is_rehearsal: bool) -> Batch:
         batch = Batch(self._package, self._heeds_protection, is_rehearsal)
         if signatures := batch.draft.related("", "origin"):
             if self._heeds_protection:

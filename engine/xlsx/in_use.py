@@ -3,6 +3,9 @@
 import os
 import sys
 from pathlib import Path
+lazy import socket
+
+lazy import psutil
 
 
 def why_in_use(path: Path) -> str | None:
@@ -34,10 +37,6 @@ def _is_held(path: Path) -> bool:
 
 def _left_by_a_crash(mark: Path) -> bool:
     """The mark names its machine. If that is this one, and LibreOffice is not running, it is stale."""
-    import socket
-
-    import psutil
-
     try:
         fields = mark.read_text(encoding="utf-8", errors="replace").lower().split(",")
     except OSError:

@@ -4,15 +4,14 @@ import os
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import BinaryIO, TypeAlias, TypeVar
+from typing import BinaryIO
 
 from isal import isal_zlib
 
-Piece: TypeAlias = bytes | memoryview | Callable[[], bytes]
+type Piece = bytes | memoryview | Callable[[], bytes]
 """A stretch of a member's content, or a function that makes it and may run on any thread."""
-Packed: TypeAlias = tuple[zipfile.ZipInfo, Sequence[bytes | memoryview]]
+type Packed = tuple[zipfile.ZipInfo, Sequence[bytes | memoryview]]
 
-_Result = TypeVar("_Result")
 _LAST_BLOCK = b"\x03\x00"
 _MOST_THREADS = 8
 
@@ -21,7 +20,7 @@ def made(piece: Piece) -> bytes | memoryview:
     return piece() if callable(piece) else piece
 
 
-def in_parallel(work: Callable[[Piece], _Result], pieces: Sequence[Piece]) -> list[_Result]:
+def in_parallel[Result](work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     if len(pieces) <= 1:
         return [*map(work, pieces)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:

@@ -163,7 +163,7 @@ RACES = {
     'TEXTJOIN("-", TRUE, [sku], [t])': lambda d: d.sku.str.cat(d.t, sep="-"),
     **dict.fromkeys(["CHAR([n] + 64)", "UNICHAR([n] + 64)"], lambda d: (d.n + 64).map(chr)),
     **dict.fromkeys(["CODE([t])", "UNICODE([t])"], lambda d: d.t.str[0].map(ord)),
-    "EDITDISTANCE([sku], [digits])": lambda d: list(map(Levenshtein.distance, d.sku, d.digits)),
+    "EDITDISTANCE([sku], [digits])": lambda d: list(map(Levenshtein.distance, d.sku, d.digits, strict=True)),
     "SOUNDEX([t])": lambda d: d.t.map(soundex),
     'FIND(",", [t])': lambda d: d.t.str.find(",") + 1,
     'SEARCH("ITEM", [t])': lambda d: d.t.str.lower().str.find("item") + 1,

@@ -28,8 +28,8 @@ class Box:
     y: float = 0
     layer: int = 0
     place: int = 0
-    above: list["Box"] = field(default_factory=list, repr=False)
-    below: list["Box"] = field(default_factory=list, repr=False)
+    above: list[Box] = field(default_factory=list, repr=False)
+    below: list[Box] = field(default_factory=list, repr=False)
 
 
 @dataclass(eq=False, slots=True)

@@ -19,10 +19,10 @@ _FONTS = "'Segoe UI', -apple-system, BlinkMacSystemFont, Calibri, Carlito, sans-
 class Shape(TypedDict):
     tag: str
     attributes: dict[str, str | float]
-    children: "list[Shape | str]"
+    children: list[Shape | str]
 
 
-def shape(tag: str, *children: "Shape | str", **attributes: str | float) -> Shape:
+def shape(tag: str, *children: Shape | str, **attributes: str | float) -> Shape:
     """`stroke_width` stands for `stroke-width`, and `class_` for `class`."""
     return {
         "tag": tag,

@@ -15,6 +15,7 @@ from ..databases import refuse_bad_keys
 from ..settings import Text
 from .store import EVENTS, STORE_HELP, store
 from .transform import DATA_SET, EVENT_ID
+lazy from ...services.sql.loading import load_table
 
 BATCH = 500
 
@@ -73,8 +74,6 @@ class Load(Action):
         return rows
 
     def _save(self, events: pl.DataFrame, target: str, context: Context) -> None:
-        from ...services.sql.loading import load_table
-
         connection = store(self.connection, context)
         loaded = connection.transact(
             lambda database: load_table(database, EVENTS, events, "upsert", ("record", "list", "id"), BATCH),

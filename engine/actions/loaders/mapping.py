@@ -17,6 +17,8 @@ from ...values.kinds import KIND_NAMES
 from ..context import Context
 from ..parts.keys import blank_as_null, single_spaced
 from ..parts.naming import named_column
+lazy from ...values.converting import convert_value
+lazy from ...values.kinds import kind_of
 
 _PROTECTED = r'"(?:[^"]|"")*"|\$\{[^{}]*\}|\[[^\[\]]*\]'
 _WORDS = ("trim", "upper", "lower", "remove", "map", "default", "required")
@@ -91,9 +93,6 @@ def _source(rows: pl.LazyFrame, source: str, context: Context) -> pl.Expr:
 def _with_default(name: str, dtype: pl.DataType, default: str) -> pl.Expr:
     if dtype in (pl.String, pl.Null):
         return blank_as_null(name, dtype).fill_null(pl.lit(default))
-    from ...values.converting import convert_value
-    from ...values.kinds import kind_of
-
     return column(name).fill_null(pl.lit(convert_value(default, kind_of(dtype))))
 
 

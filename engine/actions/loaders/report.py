@@ -17,6 +17,7 @@ from ..base import Action, Category, Effect, Example, Reach
 from ..context import Context
 from ..settings import Text
 from .store import STORE_HELP, store
+lazy from ...services.sql.reports import add_run
 
 _LONGEST_MESSAGE = 8_000
 _SHOWN = {
@@ -69,8 +70,6 @@ class Report(Action):
         if not context.publishes:
             context.note(f"would add a run ({run['status']}) to {report}")
             return rows
-
-        from ...services.sql.reports import add_run
 
         connection = store(self.connection, context)
         latest = connection.transact(lambda database: add_run(database, run), writes=True, retries=self.retries)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import unquote
 
 from ...model.problems import ChainsheetError
@@ -14,11 +13,8 @@ from ...services.secrets import hide_passwords
 from ...services.waiting import retrying
 from ..context import Context
 from .addresses import address_of, secrets_in
-
-if TYPE_CHECKING:
-    from ...services.sql.database import Database
-
-Result = TypeVar("Result")
+lazy from ...services.sql.connecting import transaction
+lazy from ...services.sql.database import Database
 
 CONNECTION_HELP = "A SQLite file such as sales.sqlite, or a URL such as postgresql://user:${secret:DB}@host/name."
 _SQLITE_START = re.compile(r"\s*sqlite3?(\+\w+)?:///?", re.IGNORECASE)
@@ -52,10 +48,8 @@ class Connection:
     def touch(self, table: str = "", *, writes: bool = False, replaces: bool = False) -> Touch:
         return Touch(Place.DATABASE, self.shown, table, writes, replaces, secrets_in([self._template]))
 
-    def transact(self, work: Callable[["Database"], Result], *, writes: bool, retries: int) -> Result:
+    def transact[Result](self, work: Callable[[Database], Result], *, writes: bool, retries: int) -> Result:
         """Do the work in one transaction, and again if it surely left no trace."""
-        from ...services.sql.connecting import transaction
-
         self._context.permit(self.touch(writes=writes))
 
         def attempt() -> Result:

@@ -1,20 +1,18 @@
 """Rows on their way to and from a Python function, with no value changed by the trip."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import polars as pl
+lazy import pandas as pd
+lazy import pyarrow as pa
 
 from ...model.problems import ChainsheetError
 from ...services.sql.columns import series_of
 from ...values.json_values import unique_names
 from ...values.kinds import DTYPES, kind_of
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-def to_pandas(rows: pl.DataFrame) -> "pd.DataFrame":
+def to_pandas(rows: pl.DataFrame) -> pd.DataFrame:
     """Whole numbers with blanks would otherwise become floats, and lose digits."""
     frame = rows.to_pandas()
     for values in rows:
@@ -38,8 +36,6 @@ def from_function(result: object, function: str, before: Mapping[str, pl.DataTyp
 
 
 def _from_pandas(result: object, function: str) -> pl.DataFrame:
-    import pandas as pd
-
     if isinstance(result, pd.Series):
         result = result.to_frame("value" if result.name is None else result.name)
     if not isinstance(result, pd.DataFrame):
@@ -61,11 +57,9 @@ def _from_pandas(result: object, function: str) -> pl.DataFrame:
 
 
 def _of_objects(values: list[object]) -> pl.Series:
-    import pyarrow as pa
-
     try:
         return pl.Series(pa.array(values, from_pandas=True))
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         return series_of(values)
 
 

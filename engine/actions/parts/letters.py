@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from html import escape, unescape
 from pathlib import Path
 from uuid import uuid4
+lazy from glob import glob
 
 import polars as pl
 from msgspec import Struct
@@ -21,6 +22,7 @@ from ..context import Context, Row
 from ..settings import Columns, FilePath, Names, Text
 from .keys import group_keys
 from .naming import named_column
+lazy from ...formats.writing import write_rows
 
 MOST_TABLE_ROWS = 1_000
 _CELL = "border:1px solid #c9d6dc;padding:4px 8px;vertical-align:top"
@@ -140,8 +142,6 @@ class WritesLetters(BaseModel):
         return [Template("", tuple(entry)) for entry in entries if any(str(part).strip() for part in entry)]
 
     def _files(self, row: Row, context: Context) -> Iterator[Path]:
-        from glob import glob
-
         for template in self._attachments():
             pattern, path = context.path(template, row, pattern=True), context.path(template, row)
             context.permit(Touch(Place.FILE, str(path)))
@@ -151,8 +151,6 @@ class WritesLetters(BaseModel):
     def _rows_file(self, rows: pl.DataFrame, row: Row, context: Context) -> list[Path]:
         if not self.attach_rows:
             return []
-        from ...formats.writing import write_rows
-
         path = context.temp_folder / uuid4().hex / context.path(self.attach_rows, row).name
         path.parent.mkdir()
         with context.blaming("attach rows"):

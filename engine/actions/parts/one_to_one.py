@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import polars as pl
+lazy import numpy as np
 
 from ...model.limits import COMPARISONS
 from ...model.problems import ChainsheetError
@@ -100,8 +101,6 @@ def _take_turns(
     ours: pl.DataFrame, buckets: pl.DataFrame, loose: Sequence[str], closest: bool, tick: Callable[[], None]
 ) -> pl.DataFrame:
     """Each choice depends on those before it, so this goes row by row."""
-    import numpy as np
-
     used_up = np.iinfo(np.uint32).max
     queued = buckets.select(RIGHT, after=pl.col(RIGHT).list.shift(-1)).explode(RIGHT, "after")
     next_in_queue = np.full(queued.select(pl.max(RIGHT)).item() + 1, used_up, np.uint32)

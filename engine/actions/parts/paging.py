@@ -17,6 +17,7 @@ from ...services.secrets import redact
 from ...services.web.messages import Reply, Request
 from ...values.json_values import parse_json
 from .json_templates import json_value
+lazy from ...formats.json_records import find_path
 
 _EMPTY_PAGES_AT_THE_END = 2
 _OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
@@ -52,8 +53,6 @@ class Page:
 
     def value(self, path: str) -> object:
         """From the JSON, or from a header if the path is `header Name`."""
-        from ...formats.json_records import find_path
-
         if header := re.fullmatch(r"(?i)header[ :]+(\S+)", path.strip()):
             return self.reply.headers.get(header[1])
         if self.reply.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):

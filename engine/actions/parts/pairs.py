@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
+lazy import numpy as np
 
 from ...model.limits import JOIN_ROWS
 from ...model.problems import ChainsheetError
@@ -134,8 +135,6 @@ def _count_pairs(low: pl.DataFrame, high: pl.DataFrame) -> int:
     Sorted by the first value, the right rows that pass it are a stretch for each left row. The second value is then
     compared one bit at a time, from the top, and each stretch follows the rows that are still level with it.
     """
-    import numpy as np
-
     values = high["their 1"].unique().sort()
     theirs, ours = (values.search_sorted(side, "left").to_numpy() for side in (high["their 1"], low["1"]))
     start = high["their 0"].search_sorted(low["0"], "left").cast(pl.Int64).to_numpy()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING, cast
+from typing import cast
 from urllib.parse import quote_plus
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,9 +19,7 @@ from ..context import Context, Piece, Row
 from ..settings import FilePath, Text
 from .addresses import address_of, secrets_in
 from .json_templates import json_of
-
-if TYPE_CHECKING:
-    from ...services.web.client import Client, Shared
+lazy from ...services.web.client import Client, Shared
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _FRAMING = ("host", "content-length", "transfer-encoding")
@@ -106,9 +104,7 @@ class CallsSites(BaseModel):
         address = address_of(context.pieces(self.address, row, reveal=True))
         return Request(method, address, headers, body, grant)
 
-    def client(self, context: Context, retries: int, counted: Callable[[], None] = lambda: None) -> "Client":
-        from ...services.web.client import Client
-
+    def client(self, context: Context, retries: int, counted: Callable[[], None] = lambda: None) -> Client:
         certificate = context.path(self.certificate) if self.certificate else None
         if certificate and not certificate.is_file():
             raise ChainsheetError(f"there is no file {certificate}. Check the path.", setting="certificate")
@@ -123,9 +119,7 @@ class CallsSites(BaseModel):
         )
 
 
-def _shared_by_step(context: Context) -> "Shared":
-    from ...services.web.client import Shared
-
+def _shared_by_step(context: Context) -> Shared:
     return cast(Shared, context.memory.get("web") or context.memory.setdefault("web", Shared()))
 
 

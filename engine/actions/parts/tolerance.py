@@ -38,7 +38,7 @@ class Tolerance(Struct, frozen=True):
     share: float = 0.0
 
     @classmethod
-    def parse(cls, text: str, key: Key, setting: str) -> "Tolerance":
+    def parse(cls, text: str, key: Key, setting: str) -> Tolerance:
         expect_measurable(key, setting)
         typed = _TYPED.fullmatch(text.strip())
         unit = (typed[2] or "").lower() if typed else ""

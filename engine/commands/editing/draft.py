@@ -76,7 +76,7 @@ class DraftBook:
     def changes(self) -> tuple[Change, ...]:
         return self._changes
 
-    def fork(self) -> "DraftBook":
+    def fork(self) -> DraftBook:
         return copy(self)
 
     def edit(self, edit: Edit) -> Edited:

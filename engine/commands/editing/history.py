@@ -155,7 +155,7 @@ def _file(book: Book) -> Path:
 def _read(file: Path) -> dict[str, list[_Entry]]:
     try:
         stacks: dict[str, list[_Entry]] = json.loads(file.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {"undo": [], "redo": []}
     return stacks
 

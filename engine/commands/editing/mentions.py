@@ -105,7 +105,7 @@ def stand_ins(test_input: str) -> dict[str, object]:
     """The rows, or the range's name, that a test's input supplies for each step."""
     try:
         given = json.loads(test_input)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     steps = given.get("$steps") if isinstance(given, dict) else None
     return steps if isinstance(steps, dict) else {}

@@ -50,7 +50,7 @@ class _Decimal(Struct, frozen=True):
     """The power of ten that percent signs and scaling commas come to."""
 
     @classmethod
-    def of(cls, tokens: Sequence[Token]) -> "_Decimal":
+    def of(cls, tokens: Sequence[Token]) -> _Decimal:
         sides: list[list[Token]] = [[]]
         grouped, shift, after_digit = False, 0, False
         for place, token in enumerate(tokens):

@@ -21,7 +21,7 @@ class _Terms(Struct, frozen=True):
     annuity: pl.Expr
 
     @classmethod
-    def of(cls, call: Call, rate: pl.Expr, periods: pl.Expr, due: pl.Expr) -> "_Terms":
+    def of(cls, call: Call, rate: pl.Expr, periods: pl.Expr, due: pl.Expr) -> _Terms:
         growth = call.stage((1 + rate).pow(periods))
         annuity = pl.when(rate == 0).then(periods).otherwise((1 + rate * due) * divide(growth - 1, rate))
         return cls(growth, call.stage(annuity))

@@ -3,6 +3,7 @@
 from string import ascii_uppercase
 
 import polars as pl
+lazy from rapidfuzz import distance, process
 
 from ..call import Call
 from ..registry import Category
@@ -26,8 +27,6 @@ def editdistance(call: Call) -> Value:
     pair, swaps = pl.struct(one=subject(call), other=subject(call, 1)), call.option(2, False)
 
     def count(batch: pl.Series) -> pl.Series:
-        from rapidfuzz import distance, process
-
         scorer = (distance.DamerauLevenshtein if swaps else distance.Levenshtein).distance
         return pl.Series(process.cpdist(*(side.to_list() for side in batch.struct.unnest()), scorer=scorer)).cast(WHOLE)
 

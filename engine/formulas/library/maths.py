@@ -7,6 +7,7 @@ from functools import partial, reduce
 
 import polars as pl
 from msgspec.structs import replace
+lazy import numpy
 
 from ...values.kinds import Kind
 from ..arithmetic import TOO_LARGE_FOR_WHOLE, calculate
@@ -133,8 +134,6 @@ def _counts(call: Call) -> list[pl.Expr]:
 
 def _common_divisor(call: Call, one: pl.Expr, other: pl.Expr) -> pl.Expr:
     def work(batch: pl.Series) -> pl.Series:
-        import numpy
-
         return pl.Series(numpy.gcd(*(side.to_numpy() for side in batch.struct.unnest())), dtype=WHOLE)
 
     return call.stage(pl.struct(one=one, other=other).map_batches(work, WHOLE, is_elementwise=True))

@@ -26,7 +26,7 @@ class Turn(Struct, frozen=True):
     seconds: Mapping[Link, Rows]
 
     @classmethod
-    def of(cls, job: Job) -> "Turn":
+    def of(cls, job: Job) -> Turn:
         """With all of each second input."""
         whole = {link: job.cluster.share(job.find(link)) for link in job.links}
         for other in whole.values():

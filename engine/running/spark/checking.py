@@ -33,7 +33,7 @@ def _remark(scope: Rehearsal, bound: Bound, incoming: pl.Schema | None) -> str |
     try:
         action = bound.action or bound.declared.model_construct(**bound.values)
         treatment = treatment_of(action, scope)
-    except (AttributeError, ChainsheetError):
+    except AttributeError, ChainsheetError:
         # A setting that decides it is missing or faulty, which is reported already.
         return None
     advice = ""

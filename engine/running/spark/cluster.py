@@ -1,5 +1,6 @@
 """The connection to Spark, and the running of tasks on it."""
 
+import copyreg
 import logging
 import os
 import shutil
@@ -16,20 +17,18 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread, current_thread, main_thread
-from typing import TYPE_CHECKING, TypeVar
+from types import LazyImportType
 from urllib.parse import urlsplit
 from uuid import uuid4
 
 import polars as pl
+lazy from pyspark import SparkConf, SparkContext
 
 from ...model.problems import ChainsheetError, Refused
 from ...planning.surprises import explaining_surprises
 from ..spool import Table
 from . import sizes
 from .pieces import SharedTable, Store
-
-if TYPE_CHECKING:
-    from pyspark import SparkContext
 
 FOLDER_VARIABLE = "CHAINSHEET_SPARK_FOLDER"
 WAIT_FOR_WORKERS_SECONDS = 120.0
@@ -39,8 +38,13 @@ _POLL_SECONDS = 0.05
 _ADDRESSES = "Give its master's address, such as spark://host:7077, yarn or local[4]."
 _log = logging.getLogger("chainsheet")
 
-Given = TypeVar("Given")
-Result = TypeVar("Result")
+
+def _itself[T](value: T) -> T:
+    return value
+
+
+# A task's closure may name a lazy import that nothing has used yet, and pickle cannot carry one.
+copyreg.pickle(LazyImportType, lambda name: (_itself, (name.resolve(),)))
 
 
 class NeedsDriver(Exception):
@@ -48,12 +52,14 @@ class NeedsDriver(Exception):
 
 
 class Cluster:
-    def __init__(self, spark: "SparkContext", store: Store, tick: Callable[[], None]) -> None:
+    def __init__(self, spark: SparkContext, store: Store, tick: Callable[[], None]) -> None:
         self.store = store
         self._spark = spark
         self._tick = tick
 
-    def map(self, task: Callable[[Given], Result], shares: Sequence[Given], *, seconds: float = 0) -> list[Result]:
+    def map[Given, Result](
+        self, task: Callable[[Given], Result], shares: Sequence[Given], *, seconds: float = 0
+    ) -> list[Result]:
         """Run a task for each share, within `seconds` if given. Of several faults, the first share's is raised."""
         if not shares:
             return []
@@ -123,11 +129,9 @@ def connected(address: str, beside: Path, tick: Callable[[], None]) -> Iterator[
 
 
 @contextmanager
-def spark_context(address: str) -> Iterator["SparkContext"]:
+def spark_context(address: str) -> Iterator[SparkContext]:
     """One that this process already has is used, and left running."""
     _check_installed()
-    from pyspark import SparkContext
-
     # Its advice is about its own use of pandas, which a chain does not need.
     warnings.filterwarnings("ignore", "PySpark does not yet", FutureWarning)
     if active := SparkContext._active_spark_context:
@@ -143,9 +147,7 @@ def spark_context(address: str) -> Iterator["SparkContext"]:
         spark.stop()
 
 
-def _start(address: str) -> "SparkContext":
-    from pyspark import SparkConf, SparkContext
-
+def _start(address: str) -> SparkContext:
     settings = {"spark.ui.enabled": "false", "spark.log.level": "OFF"}
     # Spark gives each task one core.
     settings["spark.executorEnv.POLARS_MAX_THREADS"] = "1"
@@ -219,7 +221,9 @@ def _fingerprint() -> tuple[str, int]:
 _VERSION = version("chainsheet")
 
 
-def _attempt(task: Callable[[Given], Result], drivers: tuple[str, int], share: Given) -> Result | Exception:
+def _attempt[Given, Result](
+    task: Callable[[Given], Result], drivers: tuple[str, int], share: Given
+) -> Result | Exception:
     """A fault in the chain or its rows is given back, since Spark would only try it again."""
     try:
         with explaining_surprises(NeedsDriver):
@@ -233,7 +237,7 @@ def _attempt(task: Callable[[Given], Result], drivers: tuple[str, int], share: G
         return fault
 
 
-def _unless_fault(result: Result | Exception) -> Result:
+def _unless_fault[Result](result: Result | Exception) -> Result:
     if isinstance(result, Exception):
         raise result
     return result

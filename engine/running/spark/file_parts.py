@@ -127,7 +127,7 @@ def _count_lines(has_encoding: bool, share: tuple[Path, int, int | None]) -> Lin
             data = file.read() if end is None else file.read(max(end - 1 - start, 0)) + file.readline()
         if not has_encoding and not data.isascii():
             data.decode()
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return None
     if end is None:
         return Lines(0, None, start, start + len(data))

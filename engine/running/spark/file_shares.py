@@ -30,7 +30,7 @@ class File(Struct, frozen=True):
     is_packed: bool
 
     @classmethod
-    def of(cls, source: Source, options: ReadOptions) -> "File":
+    def of(cls, source: Source, options: ReadOptions) -> File:
         inside = unpack(source, options.member)
         weight = sum(each.size * (_PARQUET_SHRINKING if found == "parquet" else 1) for each, found in inside)
         return cls(source, source.size, frozenset(found for _, found in inside), weight, inside[0][0] is not source)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
-from typing import Any, Literal, NoReturn, TypeVar, cast
+from typing import Any, Literal, NoReturn, cast
 
 import polars as pl
 from msgspec import Struct, field
@@ -29,8 +29,6 @@ from .pieces import ORDER, Dealt
 MOST_WATCHED = 1_000
 _FLAG = f"{HIDDEN}~flag"
 """Not a numbered scratch name, which one made in another process might equal."""
-
-Answer = TypeVar("Answer")
 
 
 class Flow(Struct):
@@ -213,7 +211,7 @@ class PieceContext(StepScope):
             raise NeedsDriver
         return self._ask(("text", placeholder), lambda real: real._piece(placeholder, None, False))
 
-    def _ask(self, question: Hashable, answer: Callable[[StepScope], Answer]) -> Answer:
+    def _ask[Answer](self, question: Hashable, answer: Callable[[StepScope], Answer]) -> Answer:
         answers = self._brief.answers
         if question not in answers:
             if self._real is None:

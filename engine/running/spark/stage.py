@@ -38,11 +38,11 @@ class SharedStage(Stage):
         self._keyed: Job | None = None
 
     @classmethod
-    def of_table(cls, cluster: Cluster, table: SharedTable) -> "SharedStage":
+    def of_table(cls, cluster: Cluster, table: SharedTable) -> SharedStage:
         return cls(cluster, _read_piece, table.parts, table.schema, table.height)
 
     @classmethod
-    def of_source(cls, job: Job, opening: Opening, shares: Sequence[Any], schema: pl.Schema) -> "SharedStage":
+    def of_source(cls, job: Job, opening: Opening, shares: Sequence[Any], schema: pl.Schema) -> SharedStage:
         stage = cls(job.cluster, opening, shares, schema, 0)
         stage._source, job.step.guessed, job.step.outgoing = job, True, schema
         stage._enlist(job.step)

@@ -12,6 +12,9 @@ from ..approval import SQLITE
 from ..secrets import redact
 from ..waiting import Caller, Passing, abandoned_on_cancel, interrupted_on_cancel
 from .database import Database
+lazy from .mysql import MySQL
+lazy from .postgres import Postgres
+lazy from .sqlite import SQLite
 
 _USUAL_DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -75,7 +78,7 @@ def _engine(address: str, writes: bool) -> tuple[type[Database], sa.Engine]:
         problem = f'this database needs the package {error.name}. Install it with: pip install "{package}"'
     except sa.exc.NoSuchModuleError:
         problem = "SQLAlchemy knows no such kind of database. Check the start of the connection."
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         problem = "the connection is not a database's URL. Type it as postgresql://user:password@host/name."
     except OSError as error:
         problem = f"the database's folder cannot be made: {error.strerror}. Choose another."
@@ -85,16 +88,10 @@ def _engine(address: str, writes: bool) -> tuple[type[Database], sa.Engine]:
 def _kind_for(url: sa.URL) -> type[Database]:
     match url.get_backend_name(), url.get_driver_name():
         case "sqlite", _:
-            from .sqlite import SQLite
-
             return SQLite
         case "postgresql", "psycopg":
-            from .postgres import Postgres
-
             return Postgres
         case "mysql" | "mariadb", "pymysql":
-            from .mysql import MySQL
-
             return MySQL
     return Database
 

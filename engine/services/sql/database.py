@@ -124,7 +124,7 @@ class Database:
                 rows = result.fetchmany(size) if size else []
                 if rows or not count:
                     columns = zip(*rows, strict=True) if rows else [()] * len(names)
-                    yield frame_of(names, map(self.typed, map(series_of, columns), description))
+                    yield frame_of(names, map(self.typed, map(series_of, columns), description, strict=True))
                 if not rows:
                     return
                 count += len(rows)

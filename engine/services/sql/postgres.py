@@ -80,7 +80,7 @@ class Postgres(Database):
         if limit is not None:
             text = f"SELECT * FROM ({text}\n) AS rows LIMIT {limit}"
         for chunk in self._copied(text, ",".join(schema).encode() + b"\n"):
-            yield frame_of(names, map(_typed, pl.read_csv(chunk, schema=schema), types, scales))
+            yield frame_of(names, map(_typed, pl.read_csv(chunk, schema=schema), types, scales, strict=True))
 
     def _fetched(self, query: Statement) -> Iterator[pl.DataFrame]:
         """SHOW, EXPLAIN and CALL fit in neither COPY nor a cursor on the server."""

@@ -71,7 +71,7 @@ class SQLite(Database):
     def batches(self, query: Statement, limit: int | None) -> Iterator[pl.DataFrame]:
         declared = self._declared_types(query)
         for batch in super().batches(query, limit):
-            yield frame_of(batch.columns, map(_as_declared, batch, declared)) if declared else batch
+            yield frame_of(batch.columns, map(_as_declared, batch, declared, strict=True)) if declared else batch
 
     def _declared_types(self, query: Statement) -> list[str]:
         """The driver does not give these for a query, but SQLite does for a view."""

@@ -122,7 +122,7 @@ class Client:
             reply = self._tried(replace(asking, body=urlencode(form).encode()))
         try:
             token = json.loads(reply.body)["access_token"] if reply.ok else None
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             token = None
         if not isinstance(token, str) or not token.isprintable():
             raise Unavailable(
@@ -205,6 +205,6 @@ def _asked_wait(reply: Reply) -> float:
         return float(asked)
     try:
         moment = parsedate_to_datetime(asked)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0.0
     return max((moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0.0)

@@ -73,7 +73,7 @@ class Reply(_Confidential, frozen=True):
         name = after.partition(";")[0].strip("\"' ")
         try:
             "a".encode(name)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             return None
         return None if self.body.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)) else name
 

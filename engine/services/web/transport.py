@@ -40,7 +40,7 @@ class Transport(Struct):
             return abandoned_on_cancel(lambda: self._exchange(request), self.caller)
         except (requests.ConnectionError, requests.Timeout, urllib3.exceptions.HTTPError, TimeoutError) as error:
             causes = list(_causes(error))
-        except (requests.RequestException, UnicodeError, ValueError):
+        except requests.RequestException, UnicodeError, ValueError:
             raise ChainsheetError(f"{redact(request.address)} is not a valid address. Correct it.") from None
         if untrusted := next((each for each in causes if hasattr(each, "verify_message")), None):
             raise Unavailable(

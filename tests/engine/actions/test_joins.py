@@ -85,7 +85,7 @@ def test_any_mix_of_keys_and_ranges_agrees_with_trying_every_pair():
             for j, theirs in enumerate(right.rows())
             if all(None not in pair and TESTS[sign](*pair) for sign, *pair in zip(signs, ours, theirs, strict=True))
         ]
-        assert paired(left, right, *map("{} {} {}".format, names, signs, names)).rows() == expected
+        assert paired(left, right, *map("{} {} {}".format, names, signs, names, strict=True)).rows() == expected
 
 
 def test_bands_that_overlap_keep_the_order_of_their_table():

@@ -26,7 +26,7 @@ def test_records_take_parameters_as_values(tmp_path):
 
 def test_broken_records_are_a_problem_at_their_cell(tmp_path):
     (problem,) = problems(tmp_path, ' | Records | | [{"a": 1,}]')
-    assert problem.cell.address == "D2" and "column 10" in problem.message
+    assert problem.cell.address == "D2" and "column 9" in problem.message
 
 
 def test_a_pattern_reads_mixed_formats_in_natural_order(tmp_path):

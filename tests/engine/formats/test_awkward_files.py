@@ -56,7 +56,7 @@ def binary_workbook(rows):
 
     parts = [record(129), record(148, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1)), record(145)]
     for number, row in enumerate(rows):
-        parts += [record(0, struct.pack("<I", number) + bytes(13)), *map(cell, range(len(row)), row)]
+        parts += [record(0, struct.pack("<I", number) + bytes(13)), *map(cell, range(len(row)), row, strict=True)]
     blank = (files("pyopenvba") / "_templates/blank_files/blank_workbook.xlsb").read_bytes()
     return rewritten(blank, "xl/worksheets/sheet1.bin", lambda _: b"".join([*parts, record(146), record(130)]))
 
