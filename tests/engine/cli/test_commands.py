@@ -100,7 +100,7 @@ def test_exit_codes_and_messages(book, arguments, code, said):
 
 
 def test_an_unforeseen_error_shows_its_stack_trace_only_with_verbose(book, monkeypatch):
-    monkeypatch.setattr("chainsheet.engine.commands.tree.tree", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("chainsheet.engine.cli.tree.grow", lambda *_, **__: 1 / 0)
     assert ["Traceback" in command_line("tree", book, *flag)[2] for flag in ([], ["--verbose"])] == [False, True]
 
 
