@@ -14,6 +14,7 @@ from ..model.names import plural
 from ..values.number_texts import looks_like_number
 from .blocks import Flaw, numbers_from
 from .csv_layout import Layout
+from .csv_marks import has_even_lines, line_count, outline, without_last_lines
 from .csv_records import Record, record_at
 from .options import ReadOptions
 
@@ -53,24 +54,26 @@ class Body:
             lines = piece.count(b"\n")
             self._line, self._row, self.empty_lines = self._line + lines, self._row + lines, self.empty_lines + lines
             return self._nothing()
-        quoted = b'"' in piece
-        whole = self._whole_records(piece, last) if quoted else piece
-        columns = self._regular(whole, places, quoted) if whole else None
+        marks = outline(piece, self._layout.separator) if b'"' in piece else None
+        whole = piece if marks is None else self._whole_records(piece, marks, last)
+        columns = self._regular(whole, places, quoted=marks is not None) if whole else None
         if columns is None:
             return self._irregular(piece.decode(), last)
-        lines = whole.count(b"\n") if quoted else columns.height
-        if lines > columns.height and self._layout.width > 2 and _text(whole).str.contains(self._swallowing).item():
-            return self._irregular(piece.decode(), last)
+        lines = columns.height
+        if marks is not None:
+            lines = line_count(whole)
+            if lines > columns.height and self._layout.width > 2 and marks.str.contains(self._swallowing).item():
+                return self._irregular(piece.decode(), last)
         rows = numbers_from(self._row, columns.height)
         self._line, self._row, self._rest = self._line + lines, self._row + columns.height, piece[len(whole) :]
         return Split(columns, rows)
 
-    def _whole_records(self, piece: bytes, last: bool) -> bytes:
+    def _whole_records(self, piece: bytes, marks: pl.Series, last: bool) -> bytes:
         """The regular records at the start, if they are nearly all. The last may go on in the next piece."""
-        rest = _text(piece).str.replace(rf"^(?:{self._record}\n)*", "").cast(pl.Binary).item()
-        if rest and (last or len(rest) * 20 > len(piece)):
+        rest = marks.str.replace(rf"^(?:{self._record}\n)*", "").item()
+        if rest and (last or len(rest) * 20 > marks.str.len_bytes().item()):
             return b""
-        return piece[: len(piece) - len(rest)]
+        return without_last_lines(piece, rest.count("\n"))
 
     def _nothing(self) -> Split:
         return Split(pl.DataFrame(schema=self._schema), numbers_from(0, 0))
@@ -97,7 +100,7 @@ class Body:
             columns = self._read(piece, [*map(str, sorted({first, *places, *unnamed, layout.width - 1}))], quoted)
         except pl.exceptions.PolarsError:
             return None
-        if not quoted and not self._has_even_lines(piece, columns):
+        if not quoted and not has_even_lines(piece, layout.separator, layout.width, columns.height):
             return None
         if any(columns[str(place)].count() for place in unnamed):
             return None
@@ -109,14 +112,6 @@ class Body:
         if layout.width > 1 and first < len(layout.header) and (lead == layout.header[first]).any():
             return None
         return columns
-
-    def _has_even_lines(self, piece: bytes, columns: pl.DataFrame) -> bool:
-        gaps = self._layout.width - 1
-        if not columns[str(gaps)].has_nulls():
-            # No line is short, so a count shows that none is long.
-            return piece.count(self._mark) == gaps * columns.height
-        others = bytes(set(range(256)) - {*self._mark, ord("\n")})
-        return piece.translate(None, others) == (self._mark * gaps + b"\n") * columns.height
 
     def _irregular(self, text: str, last: bool) -> Split:
         line = pl.col(_LINE)
@@ -208,10 +203,6 @@ class Body:
         if count <= layout.width:
             message = f"line {line} has a value in a column with no name: {shown}"
         return Flaw("too many values", message, "Mend the line (a value that holds the separator needs quotes)")
-
-
-def _text(piece: bytes) -> pl.Series:
-    return pl.Series([piece]).cast(pl.String)
 
 
 def _are_rows(text: str, layout: Layout) -> bool:

@@ -18,6 +18,7 @@ from ..values.lanes import LOOSE, Lanes
 from .blocks import Block, numbers_from
 from .csv_body import Body
 from .csv_layout import DECLARATION, NO_SEPARATOR, SEPARATOR_NAMES, Layout, find_layout, guess_separator, separator_of
+from .csv_marks import without_last_lines
 from .csv_records import record_at
 from .csv_writing import FORMULA_START
 from .decoding import FIRST_BYTES, pieces
@@ -53,7 +54,7 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
         wanted = [place for place, name in layout.names.items() if last or not request.wants or request.wants(name)]
         if last:
             tail = _tail(piece, separator, TAIL_ROWS + (options.skip_last or 0) * 2)
-            piece = _without_lines(piece, footer_size(tail, max(layout.names) + 1, options, note))
+            piece = without_last_lines(piece, footer_size(tail, max(layout.names) + 1, options, note))
         split = body.split(piece, wanted, last)
         columns = {layout.names[place]: _lanes(split.columns[str(place)], place, layout, marked) for place in wanted}
         block = Block(columns, split.rows, split.flaws, points=layout.points, more=not last)
@@ -127,13 +128,6 @@ def _tail(piece: bytes, separator: str, count: int) -> list[Row]:
             break
         rows.append(record_at(line, 0, separator).fields)
     return rows[::-1]
-
-
-def _without_lines(piece: bytes, count: int) -> bytes:
-    end = len(piece)
-    for _ in range(count):
-        end = piece.rfind(b"\n", 0, end - 1) + 1
-    return piece[:end]
 
 
 def _lanes(values: pl.Series, place: int, layout: Layout, marked: bool) -> Lanes:
