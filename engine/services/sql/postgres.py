@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from io import BytesIO
 from select import select
@@ -20,7 +21,9 @@ from .columns import bindable, decimals_of, frame_of, if_all_fit
 from .database import CONNECT_SECONDS, Database, Named, SqlType, is_remote
 from .statements import Statement
 
-_CHUNK_BYTES = 16 * 1024**2
+_CHUNK_BYTES = 4 * 1024**2
+"""Small enough that the server can go on sending while one is parsed."""
+_GATHER_SECONDS = 0.005
 _NAME_BYTES = 63
 _NUMBERS = {
     **dict.fromkeys(("int2", "int4", "int8", "oid"), pl.Int64),
@@ -108,7 +111,10 @@ class Postgres(Database):
                 if len(chunk) > _CHUNK_BYTES:
                     yield bytes(chunk)
                     chunk = bytearray(header)
-                select([pgconn.socket], [], [], 1)
+                if not select([pgconn.socket], [], [], 0)[0]:
+                    # The server is the slower side, and waking this one for each packet would slow it further.
+                    time.sleep(_GATHER_SECONDS)
+                    select([pgconn.socket], [], [], 1)
                 pgconn.consume_input()
             for result in list(iter(pgconn.get_result, None)):
                 _checked(result)
@@ -165,7 +171,7 @@ def _typed(values: pl.Series, type_name: str, scale: int) -> pl.Series:
         case "bool":
             return values == "t"
         case "date":
-            return if_all_fit(values, lambda texts: texts.str.to_date("%Y-%m-%d"))
+            return if_all_fit(values, lambda texts: texts.str.to_date("%Y-%m-%d", cache=False))
         case "time":
             return if_all_fit(values, lambda texts: texts.str.to_time("%H:%M:%S%.f"))
         case "timestamp" | "timestamptz":
