@@ -41,13 +41,16 @@ def hook(event, given):
         sys.stdin.readline()
 sys.addaudithook(hook)
 """
-# Nothing is read-only to root. Python may lie where nobody else can read it, so a dry run imports all first.
+# Nothing is read-only to root. Python may lie where nobody else can read it, so a dry run imports all first,
+# and root returns for what libraries import on the way out.
 AS_A_USER = """
 from support.chains import command_line
 command_line("run", "book.xlsx", "--output", os.path.join(os.environ["CHAINSHEET_HOME"], "copy.xlsx"))
 os.environ["CHAINSHEET_HOME"] = {home!r}
 if os.geteuid() == 0:
-    os.setuid(65534)
+    import atexit
+    os.setresuid(65534, 65534, 0)
+    atexit.register(os.setresuid, 0, 0, 0)
 """
 
 
