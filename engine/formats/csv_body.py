@@ -97,7 +97,7 @@ class Body:
         unnamed = [place for place in range(layout.width) if place not in layout.names]
         first = next(iter(places or layout.names))
         try:
-            columns = self._read(piece, [*map(str, sorted({first, *places, *unnamed, layout.width - 1}))], quoted)
+            columns = self._read(piece, [*map(str, sorted({first, *places, *unnamed}))], quoted)
         except pl.exceptions.PolarsError:
             return None
         if not quoted and not has_even_lines(piece, layout.separator, layout.width, columns.height):
