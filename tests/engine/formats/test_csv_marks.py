@@ -5,15 +5,9 @@ from hypothesis import strategies as st
 
 from chainsheet.engine.formats.csv_marks import has_even_lines, line_count, outline
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
-
-def texts(letters):
-    return st.text(letters, max_size=30).map(lambda text: text + "\n")
-
-
-@SEEDED
-@given(texts('ab é語;;""\n\r'))
+@settings(max_examples=300)
+@given(st.text('ab é語;;""\n\r', max_size=30).map(lambda text: text + "\n"))
 def test_an_outline_has_the_same_marks_and_gaps(text):
     def shape(text):
         return re.sub('[^;"\r\n]+', "x", text)
@@ -22,7 +16,7 @@ def test_an_outline_has_the_same_marks_and_gaps(text):
     assert line_count(text.encode()) == text.count("\n")
 
 
-@SEEDED
+@settings(max_examples=300)
 @given(
     st.lists(st.lists(st.text("aé\r", max_size=2), min_size=1, max_size=3), min_size=1, max_size=4), st.integers(1, 3)
 )

@@ -121,7 +121,7 @@ VALUES = [
 ]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=8).map("".join), st.sampled_from(VALUES))
 def test_any_code_gives_text_or_a_problem(code, values):
     try:

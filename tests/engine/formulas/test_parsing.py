@@ -158,7 +158,7 @@ WELL_FORMED = st.recursive(
 )
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@settings(max_examples=400)
 @given(SOUP | WELL_FORMED)
 def test_any_text_gives_a_value_or_a_problem(text):
     try:
