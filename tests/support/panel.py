@@ -2,8 +2,6 @@
 
 from contextlib import contextmanager
 
-import pytest
-
 from chainsheet.addin.resident.guard import panel_page
 from chainsheet.engine.sheets.reading import read_definitions
 from support import needs
@@ -136,8 +134,6 @@ class Panel:
         self.page.mouse.up()
         self.idle()
 
-
-in_both_places = pytest.mark.parametrize("storage", ["file", "excel"])
 
 SALES = [["SKU", "Qty", "Unit price"], ["A1", 2, 2.5], ["B2", 1, 10], ["A1", 4, 2.5], ["C3", -1, 7]]
 PRODUCTS = [["SKU", "Category"], ["A1", "Tools"], ["B2", "Paint"]]

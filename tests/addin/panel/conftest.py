@@ -14,10 +14,10 @@ def tab():
         yield started
 
 
-@pytest.fixture
-def storage():
-    """Where the workbook is. A test marked with both places overrides this."""
-    return "file"
+@pytest.fixture(params=["file", "excel"])
+def storage(request):
+    """Where the workbook is."""
+    return request.param
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from chainsheet.addin.panel.drawing.looks import LOOKS
 from support.excel_extras import pictures
-from support.panel import NARROW, WIDE, in_both_places, shop
+from support.panel import NARROW, WIDE, shop
 
 pytestmark = pytest.mark.xdist_group("panel")
 
@@ -77,7 +77,6 @@ def test_every_kind_of_link_is_drawn_and_is_in_the_legend(open_panel):
         expect(panel.wire(title).locator("text")).to_have_text(words)
 
 
-@in_both_places
 def test_a_faulty_step_is_red_with_its_error(open_panel):
     panel = open_panel(shop(JOINING.replace("[Qty]", "[Qyt]")), view="diagram")
     expect(panel.page.locator(".card.faulty")).to_have_count(1)
@@ -108,7 +107,6 @@ def test_zooming_and_selecting_steps_groups_and_links(open_panel):
     expect(pressed(panel)).to_contain_text(["Sales", "Sold"])
 
 
-@in_both_places
 def test_links_are_dragged_switched_off_and_removed(open_panel):
     panel = open_panel(shop(JOINING), view="diagram")
     link(panel, "Sold", "Out", "Rows of the false exit, appended")
@@ -128,7 +126,6 @@ def test_links_are_dragged_switched_off_and_removed(open_panel):
     expect(panel.toast).to_contain_text("Move Sold below Out")
 
 
-@in_both_places
 def test_a_joins_sides_are_swapped_and_its_second_input_is_linked(open_panel):
     panel = open_panel(shop(JOINING), view="diagram", step="Joined")
     panel.click("Swap sides")
@@ -152,7 +149,6 @@ def test_an_action_is_dragged_from_the_catalogue_onto_a_step(open_panel, size):
     assert panel.saved_names() == ["Sales", "Distinct", "Valued", "Sold", "Out"]
 
 
-@in_both_places
 def test_the_diagram_and_the_tree_are_saved_as_pictures_and_placed_on_the_sheet(open_panel):
     caller = "Sub | Call | | Sales"
     panel = open_panel(shop(**{"Chain Month": caller}), view="diagram")

@@ -8,7 +8,7 @@ from chainsheet.engine.actions.registry import all_actions
 from chainsheet.engine.commands import editing
 from chainsheet.engine.model.cells import Cell
 from chainsheet.engine.model.changes import SetCells
-from support.panel import NARROW, SALES, in_both_places, shop
+from support.panel import NARROW, SALES, shop
 
 pytestmark = pytest.mark.xdist_group("panel")
 
@@ -23,7 +23,6 @@ def suggested(panel):
     return panel.pane.locator(".suggestions:visible span")
 
 
-@in_both_places
 def test_a_working_chain_is_built_from_an_empty_workbook(open_panel):
     panel = open_panel({"Sheet1": []}, NARROW)
     panel.click("Make a chain")
@@ -76,7 +75,6 @@ def test_every_action_has_a_form_with_all_its_settings(open_panel):
         panel.page.keyboard.press("Alt+PageDown")
 
 
-@in_both_places
 def test_the_ribbon_adds_a_step_below_the_selected_row_linked_between_its_neighbours(open_panel):
     chain = """
         Sales | Read sheet | | Orders
@@ -92,7 +90,6 @@ def test_the_ribbon_adds_a_step_below_the_selected_row_linked_between_its_neighb
     assert panel.saved().step("Out").from_.text == "Drop"
 
 
-@in_both_places
 def test_pending_edits_outlast_previous_and_next_and_are_saved_and_undone_as_one(open_panel):
     panel = open_panel(shop(), view="edit", step="Valued")
     panel.type("Column value", "[Qty] * 100")
@@ -111,7 +108,6 @@ def test_pending_edits_outlast_previous_and_next_and_are_saved_and_undone_as_one
     assert panel.saved_settings("Valued") == [("[Value]", "[Qty] * [Unit price]")]
 
 
-@in_both_places
 def test_cancel_drops_all_pending_edits_and_new_steps(open_panel):
     panel = open_panel(shop(), view="edit", step="Sold")
     before = panel.saved()
@@ -125,7 +121,6 @@ def test_cancel_drops_all_pending_edits_and_new_steps(open_panel):
     assert panel.saved() == before
 
 
-@in_both_places
 def test_cells_that_changed_meanwhile_are_not_overwritten(open_panel):
     panel = open_panel(shop(), view="edit", step="Sold")
     panel.type("Formula", "[Qty] > 1")
@@ -138,7 +133,6 @@ def test_cells_that_changed_meanwhile_are_not_overwritten(open_panel):
     expect(panel.row("Sold")).to_contain_text("TRUE")
 
 
-@in_both_places
 def test_errors_show_beside_their_fields_as_you_type(open_panel):
     panel = open_panel(shop(), view="edit", step="Valued")
     panel.type("Column value", "[Qty] * [Unit prize]")

@@ -11,7 +11,7 @@ from chainsheet.addin.resident.chosen_tests import chosen_test
 from chainsheet.engine.commands import editing
 from chainsheet.engine.model.report import Monitor
 from chainsheet.engine.sheets.reading import read_definitions
-from support.panel import NARROW, PATIENCE_MS, in_both_places, shop
+from support.panel import NARROW, PATIENCE_MS, shop
 
 pytestmark = pytest.mark.xdist_group("panel")
 
@@ -29,7 +29,6 @@ def result(panel):
     return panel.page.get_by_role("table", name="Result").locator("td")
 
 
-@in_both_places
 def test_steps_are_selected_inverted_and_dragged(open_panel):
     panel = open_panel(shop())
     panel.row("Sales").click()
@@ -44,7 +43,6 @@ def test_steps_are_selected_inverted_and_dragged(open_panel):
     assert [step.off for step in panel.saved().steps] == [False, True, False, False]
 
 
-@in_both_places
 def test_steps_get_colours_icons_groups_and_descriptions(open_panel):
     panel = open_panel(shop(), NARROW)
     panel.row("Sales").click()
@@ -120,7 +118,6 @@ def test_an_edit_is_refused_if_the_list_is_out_of_date(open_panel):
     expect(panel.rows).to_have_count(3)
 
 
-@in_both_places
 def test_test_inputs_are_added_checked_chosen_and_deleted_with_undo(open_panel):
     panel = open_panel(shop(DOUBLING), NARROW, view="tests")
     panel.click("Add test input")
@@ -149,7 +146,6 @@ def test_test_inputs_are_added_checked_chosen_and_deleted_with_undo(open_panel):
     expect(result(panel)).to_have_text(["2", "4"])
 
 
-@in_both_places
 def test_runs_are_listed_with_counts_and_time_bars(open_panel):
     panel = open_panel(shop(), view="runs")
     expect(panel.page.locator("#view")).to_contain_text("No runs yet")
@@ -176,7 +172,6 @@ def test_a_failed_run_and_an_invalid_chain_say_why(open_panel):
     expect(panel.field("Message")).to_have_value("${nothing}")
 
 
-@in_both_places
 def test_a_run_shows_its_progress_and_can_be_cancelled(open_panel, monkeypatch):
     cancelled, started = Event(), PanelRun.step_started
 
