@@ -9,8 +9,12 @@ from pathlib import Path
 
 import polars as pl
 
+from chainsheet import engine
+from chainsheet.engine.actions.base import settings_of
+from chainsheet.engine.actions.registry import all_actions
 from chainsheet.engine.commands.validate import validate
 from chainsheet.engine.formulas import format_with, parse, show
+from chainsheet.engine.formulas.registry import declared
 from chainsheet.engine.model.cells import Cell, Grid
 from chainsheet.engine.model.links import parse_links, parse_when
 from chainsheet.engine.model.problems import ChainsheetError
@@ -18,6 +22,7 @@ from chainsheet.engine.model.template import parse_template
 from chainsheet.engine.xlsx.references import copied, fill_pattern
 from support.chains import HEADER, chain_rows
 from support.formulas import answers
+from support.fuzzing import fuzz
 
 _ROWS = {"a": [1, None], "n": [-2.5, 1e300], "t": ["2", "x"], "d": [date(2025, 1, 31), date(1900, 1, 1)]}
 _SHOWN = [0, -1234.5678, 1e-12, 1e300, "text", True, date(2025, 1, 31), datetime(2025, 1, 31, 23, 59, 59, 999999)]
@@ -135,3 +140,11 @@ EXAMPLES = {
         locale | de-DE""",
     ],
 }
+
+
+def fuzzed(check, seed):
+    """The texts that the fuzzer tries on this check. It is told the names of functions, actions and settings."""
+    words = sorted(declared()) if check is formula else []
+    if check is chain_sheet:
+        words = [each.name for action in all_actions() for each in (action, *settings_of(action))]
+    return fuzz(check, EXAMPLES[check], folder=Path(engine.__file__).parent, words=words, seed=seed)

@@ -1,29 +1,37 @@
-"""Coverage-guided fuzzing of one parser. Needs `pip install atheris`, and takes libFuzzer's options.
+"""Fuzzes one of our parsers for a time: `python tests/engine/faults/fuzz.py formula --seconds 300`."""
 
-python tests/engine/faults/fuzz.py formula -max_total_time=300
-"""
-
+import argparse
 import sys
-import tempfile
+import time
+from contextlib import closing
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+from support.parsers import EXAMPLES, fuzzed
+
+SLOW_SECONDS = 10
 
 
 def main():
-    import atheris
-
-    sys.path.insert(0, str(Path(__file__).parents[2]))
-    with atheris.instrument_imports(include=["chainsheet"]):
-        from support import parsers
-
-    check = getattr(parsers, sys.argv[1])
-    corpus = Path(tempfile.gettempdir(), f"chainsheet-fuzz-{check.__name__}")
-    corpus.mkdir(exist_ok=True)
-    for number, text in enumerate(parsers.EXAMPLES[check]):
-        (corpus / str(number)).write_text(text, encoding="utf-8")
-    options = [sys.argv[0], str(corpus), "-timeout=30", f"-artifact_prefix={corpus}-", *sys.argv[2:]]
-    atheris.Setup(options, lambda data: check(data.decode(errors="ignore")))
-    atheris.Fuzz()
+    checks = {check.__name__: check for check in EXAMPLES}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parser", choices=checks)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    began = last = time.monotonic()
+    checked = None
+    with closing(fuzzed(checks[options.parser], options.seed)) as texts:
+        for count, text in enumerate(texts):
+            now = time.monotonic()
+            if now - last > SLOW_SECONDS:
+                return f"{checked!r} took {now - last:.0f} s."
+            if now - began > options.seconds:
+                print(f"No fault in {count:,} texts.")
+                return 0
+            checked, last = text, now
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

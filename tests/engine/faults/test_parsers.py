@@ -1,31 +1,39 @@
-"""Each parser, on seeded mutations of real input. `fuzz.py` makes the same checks with coverage as its guide."""
+"""Each parser, on seeded mutations of real input. `fuzz.py` goes on with the same checks for as long as it is told."""
 
-import random
-import re
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
 
 import pytest
 
 from support import parsers
+from support.fuzzing import Found, fuzz
 
-ODD = [*"[]{}()\"'$#@.,:;!|%\\ \n\0\xa0é٣²🙂", "${", "0", "-1", "1e999", "9" * 30, "", "", ""]
 TRIES = {parsers.formula: 300, parsers.format_code: 100, parsers.chain_sheet: 60}
-
-
-def mutated(chance, examples):
-    pieces = re.findall(r"\w+|.", chance.choice(examples), re.DOTALL)
-    others = re.findall(r"\w+|.", "".join(examples), re.DOTALL)
-    for _ in range(chance.randint(1, 3)):
-        at = chance.randrange(len(pieces) + 1)
-        pieces[at : at + chance.choice([0, 1, 1, 4])] = [chance.choice(chance.choice([ODD, others]))]
-    return "".join(pieces)
 
 
 @pytest.mark.parametrize("check", parsers.EXAMPLES, ids=lambda check: check.__name__)
 def test_a_value_or_a_problem_with_its_place(check):
-    chance, examples = random.Random(check.__name__), parsers.EXAMPLES[check]
-    for text in [*examples, *(mutated(chance, examples) for _ in range(TRIES.get(check, 3_000)))]:
-        try:
-            check(text)
-        except Exception as error:
-            error.add_note(f"typed: {text!r}")
-            raise
+    for text in parsers.EXAMPLES[check]:
+        check(text)
+    tries = TRIES.get(check, 3_000)
+    with closing(parsers.fuzzed(check, seed=0)) as texts:
+        assert len(set(islice(texts, tries))) > tries / 3
+
+
+def test_the_fuzzer_follows_branches_to_a_fault_that_chance_would_miss():
+    def guarded(text):
+        if "{" not in text:
+            return
+        if "%" not in text:
+            return
+        if "²" not in text:
+            return
+        if "🙂" in text:
+            raise ZeroDivisionError
+
+    with pytest.raises(Found) as found, closing(fuzz(guarded, ["a b"], folder=Path(__file__).parent)) as texts:
+        list(islice(texts, 20_000))
+    assert set("{%²🙂") <= set(found.value.text)
+    with closing(fuzz(guarded, ["a b"], folder="unwatched")) as texts:
+        assert len(list(islice(texts, 20_000))) == 20_000
