@@ -23,16 +23,20 @@ def feeds(written: Touch, read: Touch) -> bool:
         if not re.search(rf"(?<!\w){table}(?!\w)", fold(read.part)):
             return False
     first, second = _as_pattern(written.target), _as_pattern(read.target)
+    if written.place is Place.FILE and first.rpartition("/")[0] == second:
+        # A folder stands for the files in it.
+        return True
     return first == second or _fits(first, second) or _fits(second, first)
 
 
 @lru_cache(maxsize=4096)
 def _as_pattern(target: str) -> str:
-    return ANY_NAME.sub("*", fold(target))
+    """`**/` may be no folder at all, and a star here already crosses folders."""
+    return ANY_NAME.sub("*", fold(target)).replace("\\", "/").replace("**/", "*").replace("[[]", "[")
 
 
 def _fits(name: str, pattern: str) -> bool:
-    return ("*" in pattern or "?" in pattern or "[" in pattern) and fnmatchcase(name, pattern)
+    return ("*" in pattern or "?" in pattern) and fnmatchcase(name, pattern.replace("[", "[[]"))
 
 
 def writers_first(survey: Survey, chains: Sequence[Chain]) -> list[Chain]:

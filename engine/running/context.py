@@ -22,6 +22,7 @@ from ..planning import bad_rows
 from ..planning.advice import replaced_twice, target_key
 from ..planning.binding import bind
 from ..planning.checking import columns_of
+from ..planning.ordering import feeds
 from ..planning.parameters import Value
 from ..planning.plan import PlannedStep
 from ..planning.scope import StepScope
@@ -80,6 +81,8 @@ class RunContext(StepScope):
         touches = bound.touches(self)
         for touch in touches:
             self.permit(touch, final=False)
+        if not self.publishes:
+            self._mind_unwritten(touches)
         self.tolerates_unknown = False
         return bound.action, touches
 
@@ -248,6 +251,14 @@ class RunContext(StepScope):
 
     def tick(self) -> None:
         self._run.monitor.raise_if_cancelled()
+
+    def _mind_unwritten(self, touches: Sequence[Touch]) -> None:
+        unwritten = self._run.unwritten
+        if stale := next((each for each in unwritten if any(feeds(each, touch) for touch in touches)), None):
+            self.note(f"it reads {stale} as it is now. A real run would have written there first.")
+        unwritten += [
+            each for each in touches if each.writes and each.place is not Place.SHEET and each not in unwritten
+        ]
 
     def _claim(self, key: tuple[str, ...], target: object, by_handler: bool) -> None:
         # After a failure only a handler's writes to sheets are saved, so they take the place of others.

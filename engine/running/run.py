@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from ..model.changes import Change
 from ..model.report import Monitor, RunReport, Status, StepReport
+from ..model.touch import Touch
 from ..planning.parameters import Value
 from ..planning.plan import PlannedStep
 from ..planning.workspace import Occasion, Workspace
@@ -56,6 +57,8 @@ class Run(Struct, eq=False, dict=True):
     changes: list[PendingChange] = field(default_factory=list)
     replaced: dict[tuple[str, ...], tuple[Position, str]] = field(default_factory=dict)
     """Which step has replaced each target."""
+    unwritten: list[Touch] = field(default_factory=list)
+    """What steps would have written outside the workbook, had the run been one that publishes."""
     chain_values: dict[tuple[Workspace, str], Value] = field(default_factory=dict)
     memories: dict[PlannedStep, dict[str, object]] = field(default_factory=dict)
     debug: dict[Position, tuple[StepReport, pl.DataFrame]] = field(default_factory=dict)

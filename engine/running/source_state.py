@@ -1,9 +1,9 @@
 """Fingerprints that change whenever what a source would read does."""
 
-import glob
 import hashlib
 from pathlib import Path
 
+from ..formats.patterns import matching_files
 from ..model.book import Book
 from ..model.cells import split_sheet
 from ..model.chain import CHAIN_PREFIX, PRODUCT_SHEETS
@@ -16,9 +16,10 @@ _HASHED_BYTES = 16 * 1024**2
 
 
 def matched_files(touch: Touch) -> list[Path]:
-    if Path(touch.target).exists():
+    """Those that a reader would find."""
+    if Path(touch.target).is_file():
         return [Path(touch.target)]
-    return sorted(map(Path, glob.glob(touch.target, recursive=True)))  # noqa: PTH207 (the pattern is absolute)
+    return matching_files(Path(touch.target.replace("[", "[[]")))[1]
 
 
 def file_state(touch: Touch) -> object:
@@ -28,8 +29,6 @@ def file_state(touch: Touch) -> object:
 def _state_of(path: Path) -> object:
     """Times can be coarse or set back, so the content counts too: all of a small file, both ends of a large one."""
     stat = path.stat()
-    if path.is_dir():
-        return [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in sorted(path.rglob("*"))]
     digest = hashlib.sha256()
     with path.open("rb") as file:
         whole = stat.st_size <= _HASHED_BYTES

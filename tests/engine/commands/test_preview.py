@@ -1,5 +1,6 @@
 import os
 import stat
+import time
 
 import openpyxl
 import pytest
@@ -132,6 +133,19 @@ def test_the_cache_is_private_and_bounded(tmp_path, private_home, monkeypatch):
     folder = private_home / "cache" / "previews"
     assert 0 < sum(path.stat().st_size for path in folder.iterdir()) <= 8_000
     assert os.name == "nt" or stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def test_a_preview_that_has_long_been_unused_is_dropped(tmp_path, private_home):
+    def kept_after_previewing(number):
+        (tmp_path / "in.csv").write_text(f"N\n{number}\n")
+        preview_book(book_with(tmp_path, "| Read file | | in.csv"))
+        return set((private_home / "cache" / "previews").iterdir())
+
+    (old,) = kept_after_previewing(1)
+    (recent,) = kept_after_previewing(2) - {old}
+    for path, days in ((old, limits.PREVIEW_CACHE_DAYS + 1), (recent, limits.PREVIEW_CACHE_DAYS - 1)):
+        os.utime(path, (time.time() - days * 86_400,) * 2)
+    assert kept_after_previewing(3) & {old, recent} == {recent}
 
 
 @pytest.mark.parametrize(("cache", "second"), [("yes", 1), (None, 2)])

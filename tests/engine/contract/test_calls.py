@@ -172,3 +172,23 @@ def test_all_runs_every_uncalled_chain_with_writers_first(tmp_path):
         run_book(path, ())
     assert run_book(path, (), all_chains=True).report.chains == ["First", "Middle", "Main"]
     assert run_book(path, (), all_chains=True, options=Options({"By": "3"})).sheet("Out") == [("Qty",), (12,), (12,)]
+
+
+@pytest.mark.parametrize("read", ["made", "made/", "made/*.CSV", "made/**/*.csv", "**/one.csv"])
+def test_all_runs_a_writer_before_a_reader_of_its_folder(tmp_path, read):
+    (folder := tmp_path / "Sales [2025]").mkdir()
+    sheets = {"Chain First": '| Records | | {"Qty": 4}\n| Write file | | made/one.csv'}
+    ran = run_book(
+        book_with(folder, f"| Read file | | {read}\n| Write sheet | | Out", sheets=sheets), (), all_chains=True
+    )
+    assert ran.report.chains == ["First", "Main"]
+    assert ran.sheet("Out") == [("Qty",), (4,)]
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_dry_run_tells_of_reading_what_it_has_not_written(tmp_path, dry_run):
+    (tmp_path / "stage.csv").write_text("Qty\n1\n")
+    chain = '| Records | | {"Qty": 4}\n| Write file | | stage.csv\nAgain | Read file | | stage.csv'
+    ran = run_chain(tmp_path, chain, dry_run=dry_run)
+    assert ran.rows == [{"Qty": 1 if dry_run else 4}]
+    assert any("as it is now" in note for note in ran.step("Again").notes) == dry_run

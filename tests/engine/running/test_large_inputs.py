@@ -72,3 +72,12 @@ def test_cancelling_in_mid_stream_publishes_nothing_and_is_logged(tmp_path, big_
     assert (ran.status, ran.statuses["Read file"]) == ("cancelled", "cancelled")
     assert ran.sheet("ETL Log")[1][3] == "cancelled"
     assert [path.name for path in tmp_path.iterdir() if "out" in path.name] == []
+
+
+@pytest.mark.parametrize("read", ["in", "in/*.CSV"])
+def test_a_large_folder_is_read_in_one_pass_however_it_is_named(tmp_path, big_csv, read):
+    big_csv()
+    (folder := tmp_path / "Sales [2025]" / "in").mkdir(parents=True)
+    (tmp_path / "big.csv").rename(folder / "big.csv")
+    ran = run_chain(folder.parent, f"| Read file | | {read}\nF | Filter | | [Qty] > 499")
+    assert "one pass from Read file" in ran.step("F").notes[-1]
