@@ -33,7 +33,7 @@ ANY_VALUE = "any_value_at_all"
 _TEMPLATE_KINDS = frozenset({SettingKind.TEMPLATE, SettingKind.PATH, SettingKind.CHAIN})
 _LOOKS_LIKE_A_FORMULA = re.compile(r"=[\w$'\"(]")
 _QUOTED_OR_BRACKETED = re.compile(r'"[^"]*"|\[[^\]]*\]')
-_MAX_ERRORS = re.compile(r"(\d+(?:\.\d+)?) ?%|(\d+)")
+_MAX_ERRORS = re.compile(r"(\d+(?:[.,]\d+)?) ?%|(\d+(?:,\d{3})*)")
 
 
 class _NotKnownYet(Exception):
@@ -95,10 +95,10 @@ def bind(scope: StepScope) -> Bound:
 
 def error_allowance(text: str, rows: int) -> float:
     """How many bad rows `max errors` allows among so many."""
-    match = _MAX_ERRORS.fullmatch(text.strip().replace(",", ""))
+    match = _MAX_ERRORS.fullmatch(text.strip())
     if match is None:
         raise ChainsheetError(f"'{text.strip()}' is not a count or a percentage. Type one such as 10 or 5%.")
-    return float(match[1]) * rows / 100 if match[1] else int(match[2])
+    return float(match[1].replace(",", ".")) * rows / 100 if match[1] else int(match[2].replace(",", ""))
 
 
 @contextmanager

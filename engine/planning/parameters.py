@@ -1,5 +1,6 @@
 """The values of a workbook's parameters and options."""
 
+import re
 from collections.abc import Mapping
 from datetime import date, timedelta
 from enum import Enum
@@ -125,7 +126,7 @@ def parse_option(name: str, value: object, text: str, cell: CellRef | None) -> o
             if name == "locale":
                 conventions_of(text)
             return text.strip()
-        count = value if isinstance(value, int | float) else text.strip().replace(",", "")
+        count = value if isinstance(value, int | float) else re.sub(r",(?=[0-9]{3}\b)", "", text.strip())
         if not str(count).removesuffix(".0").isdecimal():
             raise ChainsheetError(f"'{name}' must be a whole number, 0 or more.")
         return int(float(count))

@@ -27,7 +27,7 @@ def plain(value: object) -> object:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         sign = "-" if value < timedelta() else ""
-        return f"{sign}PT{minutes // 60:.0f}H{minutes % 60:.0f}M{round(seconds, 6):g}S"
+        return f"{sign}PT{minutes // 60:.0f}H{minutes % 60:.0f}M{f'{seconds:.6f}'.rstrip('0').rstrip('.')}S"
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
