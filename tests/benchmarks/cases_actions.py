@@ -294,22 +294,28 @@ JOBS = {
     ),
 }
 
-_EXITS = {"Distribute": "It.1, It.2", "Switch": "It.Many, It.other"}
+EXITS = {"Distribute": "It.1, It.2", "Switch": "It.Many, It.other"}
 
 
-def _race(name, folder, scale):
+def job(name, scale):
+    """The rows, the settings, the second inputs, and the same work in pandas."""
     columns, settings, second, in_pandas = JOBS[name]
     size = max(int((_TRANSPOSED_ROWS if name == "Transpose" else ROWS) * scale), 100)
     rows, tables = sales(size).select(columns.split()), {"Other": second(size)} if second else {}
     pairs = [setting.split(": ", 1) if ": " in setting else ("", setting) for setting in settings]
+    return rows, pairs, tables, in_pandas
+
+
+def _race(name, folder, scale):
+    rows, pairs, tables, in_pandas = job(name, scale)
     ours = step_runner(folder, name.partition(",")[0], pairs, rows, tables)
-    if name in _EXITS:
+    if name in EXITS:
         # These have no main exit, so the workbook is made again with a step that gathers the others.
-        book_with(folder, [["It", name, *pairs[0]], [None, "Finish", None, None, _EXITS[name]]], tables={"Rows": rows})
-    return Race(ours, partial(in_pandas, *(table.to_pandas() for table in (rows, *tables.values()))), _agree)
+        book_with(folder, [["It", name, *pairs[0]], [None, "Finish", None, None, EXITS[name]]], tables={"Rows": rows})
+    return Race(ours, partial(in_pandas, *(table.to_pandas() for table in (rows, *tables.values()))), agree)
 
 
-def _agree(ours, theirs):
+def agree(ours, theirs):
     """As many rows, and the same total in each column of numbers that both have."""
     assert len(ours) == len(theirs)
     theirs = pd.DataFrame(theirs)
@@ -321,13 +327,13 @@ def _agree(ours, theirs):
 def _sequence_race(folder, scale):
     size = max(int(ROWS * scale), 100)
     ours = step_runner(folder, "Sequence", [("", str(size)), ("into", "Row")], None)
-    return Race(ours, lambda: pd.DataFrame({"Row": range(1, size + 1)}), _agree)
+    return Race(ours, lambda: pd.DataFrame({"Row": range(1, size + 1)}), agree)
 
 
 def _calendar_race(folder, scale):
     last = date(1900, 1, 1) + timedelta(max(int(ROWS * scale), 100))
     ours = step_runner(folder, "Calendar", [("from", "1900-01-01"), ("to", str(last))], None)
-    return Race(ours, lambda: pd.DataFrame({"Date": pd.date_range("1900-01-01", last, unit="s")}), _agree)
+    return Race(ours, lambda: pd.DataFrame({"Date": pd.date_range("1900-01-01", last, unit="s")}), agree)
 
 
 def cases():

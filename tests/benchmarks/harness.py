@@ -29,8 +29,11 @@ class Race:
 class Case:
     name: str
     peer: str
-    prepare: Callable[[Path, float], Race | AbstractContextManager[Race]]
-    """Gets an empty folder and a scale, 1 for full size, and makes the inputs from a seed."""
+    prepare: Callable[[Path, float], Race | dict[str, Race] | AbstractContextManager[Race]]
+    """Gets an empty folder and a scale, 1 for full size, and makes the inputs from a seed.
+
+    It may give several races by name. A call that they share is timed once for all.
+    """
     goal: float | None = None
     """The most that our time may be, as a share of the peer's."""
     memory_goal: float | None = None

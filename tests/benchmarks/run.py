@@ -7,6 +7,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -20,23 +21,38 @@ LONG_SECONDS = 8
 
 
 def measure(case, scale, repeats):
-    """The median seconds and the last answers of the two sides, taken in turn."""
+    """For each race, the median seconds and the last answers of its two sides, taken in turn."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         os.environ["CHAINSHEET_HOME"] = str(Path(folder, "home"))
         Path(folder, "work").mkdir()
-        race = case.prepare(Path(folder, "work"), scale)
-        race = race if isinstance(race, Race) else stack.enter_context(race)
-        seconds, answers = ([], []), [None, None]
-        for _ in range(repeats):
-            for side, call in enumerate((race.ours, race.peer)):
-                if sum(seconds[side]) < LONG_SECONDS:
-                    race.reset()
-                    began = time.perf_counter()
-                    answers[side] = call()
-                    seconds[side].append(time.perf_counter() - began)
-            if len(seconds[0]) == len(seconds[1]) == 1:
-                race.check(*answers)
-        return [statistics.median(each) for each in seconds], answers
+        made = case.prepare(Path(folder, "work"), scale)
+        made = made if isinstance(made, Race | dict) else stack.enter_context(made)
+        races = made if isinstance(made, dict) else {"": made}
+        seconds, answers = defaultdict(list), {}
+        for turn in range(repeats):
+            for race in races.values():
+                for call in (race.ours, race.peer):
+                    if len(seconds[call]) == turn and sum(seconds[call]) < LONG_SECONDS:
+                        if call is race.ours or len(races) == 1:
+                            race.reset()
+                        began = time.perf_counter()
+                        answers[call] = call()
+                        seconds[call].append(time.perf_counter() - began)
+                if not turn:
+                    race.check(answers[race.ours], answers[race.peer])
+        return {
+            way: [(statistics.median(seconds[call]), answers[call]) for call in (race.ours, race.peer)]
+            for way, race in races.items()
+        }
+
+
+def line(name, case, sides):
+    (ours, peer), answers = zip(*sides, strict=True)
+    memory = ""
+    if all(isinstance(answer, Finished) for answer in answers):
+        peaks = [answer.peak_bytes / 2**20 for answer in answers]
+        memory = f"{peaks[0]:.0f} / {peaks[1]:.0f} = {verdict(peaks[0] / peaks[1], case.memory_goal)}"
+    return f"| {name} | {case.peer} | {ours:.3f} | {peer:.3f} | {verdict(ours / peer, case.goal)} | {memory} |"
 
 
 def verdict(ratio, goal):
@@ -58,19 +74,13 @@ def main():
             if not re.search(options.pattern, name, re.IGNORECASE):
                 continue
             try:
-                (ours, peer), answers = measure(case, options.scale, options.repeats)
+                measured = measure(case, options.scale, options.repeats)
             except Exception as error:
                 broken += 1
                 print(f"| {name} | {case.peer} | BROKEN: {' '.join(repr(error).split())[:400]} | | | |", flush=True)
                 continue
-            memory = ""
-            if all(isinstance(answer, Finished) for answer in answers):
-                peaks = [answer.peak_bytes / 2**20 for answer in answers]
-                memory = f"{peaks[0]:.0f} / {peaks[1]:.0f} = {verdict(peaks[0] / peaks[1], case.memory_goal)}"
-            print(
-                f"| {name} | {case.peer} | {ours:.3f} | {peer:.3f} | {verdict(ours / peer, case.goal)} | {memory} |",
-                flush=True,
-            )
+            for way, sides in measured.items():
+                print(line(f"{name}/{way}" if way else name, case, sides), flush=True)
     return 1 if broken else 0
 
 

@@ -26,12 +26,12 @@ def main():
         for count, text in enumerate(texts):
             now = time.monotonic()
             if now - last > SLOW_SECONDS:
-                return f"{checked!r} took {now - last:.0f} s."
+                sys.exit(f"{checked!r} took {now - last:.0f} s.")
             if now - began > options.seconds:
                 print(f"No fault in {count:,} texts.")
-                return 0
+                break
             checked, last = text, now
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
