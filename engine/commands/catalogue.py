@@ -8,6 +8,7 @@ from ..actions.registry import all_actions
 from ..actions.settings import SettingSpec
 from ..model.links import ERROR_EXIT
 from ..model.problems import Refused
+from ..sheets.specs import default_of
 from ..values.plain import plain, shown_text
 
 
@@ -53,12 +54,8 @@ def settings_table(specs: tuple[SettingSpec, ...], main: SettingSpec | None = No
         return ", ".join(f"`{choice}`" for choice in spec.choices) or spec.kind.value
 
     def default(spec: SettingSpec) -> str:
-        if isinstance(spec.default, bool):
-            return "yes" if spec.default else "no"
-        value = (
-            ", ".join(spec.default) if isinstance(spec.default, tuple) else getattr(spec.default, "text", spec.default)
-        )
-        return "required" if spec.required else "" if value in (None, "") else f"`{shown_text(value)}`"
+        text = default_of(spec)
+        return text if spec.required or isinstance(spec.default, bool) or not text else f"`{text}`"
 
     rows = [
         [f"`{each.name}`{' (main)' if each is main else ''}", takes(each), default(each), each.help] for each in specs

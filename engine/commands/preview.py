@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from ..model.book import Book
-from ..model.chain import Chain
+from ..model.chain import PREVIEW_SHEET, Chain
 from ..model.links import ERROR_EXIT, MAIN_EXIT, Link
 from ..model.names import fold, suggest
 from ..model.problems import ChainsheetError, Problem, Refused, Severity
@@ -15,6 +15,7 @@ from ..planning.plan import Plan, PlannedStep
 from ..running.cache import PreviewCache
 from ..running.run import PreviewScope
 from ..running.spool import Table
+from ..sheets.ownership import refuse_if_users
 from ..sheets.preview import preview_sheet
 from ..values.hidden import only_visible
 from .lone_step import LoneStepBook
@@ -34,6 +35,8 @@ def preview(
     options: Options = DEFAULTS,
 ) -> Preview:
     """`step` is `Step` or `Step.exit`; without it, the chain's result. A `limit` of 0 is no limit."""
+    if save:
+        refuse_if_users(book, PREVIEW_SHEET)
     with set_up(book, options, chain) as setup:
         shown = _preview(setup, setup.workspace.chain(chain), step, limit, options)
     if save:

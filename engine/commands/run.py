@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from ..model.book import Book
-from ..model.chain import Chain
+from ..model.chain import PROBLEMS_SHEET, Chain
 from ..model.limits import EXCEL_ROWS
 from ..model.problems import Cancelled, ChainsheetError, InvalidChain, Refused, Severity
 from ..model.report import Monitor, Preview, RunReport, Status
@@ -16,6 +16,7 @@ from ..planning.ordering import writers_first
 from ..planning.plan import Plan, PlannedStep
 from ..running.outcomes import result_steps
 from ..running.run import Run
+from ..sheets.ownership import is_users
 from ..sheets.problems import problems_sheet
 from ..values.hidden import only_visible
 from ..xlsx.file_book import FileBook
@@ -52,22 +53,21 @@ def run(
             try:
                 checker = check_before_running(setup, chosen, None if steps is None else set(steps))
             except InvalidChain as invalid:
-                if book.live:
+                if book.live and not is_users(book, PROBLEMS_SHEET):
                     book.apply(problems_sheet(invalid.problems))
                 raise
             dry_run = dry_run or setup.test is not None or bool(checker.found.blanks)
             work = setup.new_run(chosen, checker.found, options, publishes=not dry_run)
             report, work.profile = work.report, profile
             report.dry_run = dry_run
-            report.problems = [
-                each for each in ordered(setup, list(checker.found.problems)) if each.severity is Severity.WARNING
-            ]
+            problems = ordered(setup, list(checker.found.problems))
+            report.problems = [each for each in problems if each.severity is Severity.WARNING]
             refuse_unwritable(setup, report, [] if report.dry_run else checker.changes)
             with _placed(setup, spark, options.monitor) as placed:
                 announce(setup, report)
                 options.monitor.run_started(report)
                 shown = _execute(placed, work, chosen, steps, keep_result)
-            save(setup, work, shown)
+            save(setup, work, shown, problems)
             return report
 
 

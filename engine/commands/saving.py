@@ -3,17 +3,23 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from ..model.book import Book
-from ..model.chain import PRODUCT_SHEETS
+from ..model.chain import PROBLEMS_SHEET, PRODUCT_SHEETS
 from ..model.changes import Change
-from ..model.problems import ChainsheetError, Refused
+from ..model.names import find
+from ..model.problems import ChainsheetError, Problem, Refused
 from ..model.report import Preview, RunReport, Status
 from ..planning.invocation import Invocation
+from ..planning.workspace import Workspace
 from ..running.run import PendingChange, Run
 from ..sheets.log import log_changes
+from ..sheets.ownership import is_users
 from ..sheets.preview import debug_sheet, preview_sheet
+from ..sheets.problems import problems_sheet
 from ..sheets.reading import read_definitions
-from ..sheets.status import status_changes
+from ..sheets.status import is_of_workbook, status_changes
 from .setting_up import SetUp
 
 _MOST_NAMED = 10
@@ -35,10 +41,10 @@ def announce(setup: SetUp, report: RunReport) -> None:
         setup.workspace.book.apply(changes)
 
 
-def save(setup: SetUp, run: Run, shown: Preview | None) -> None:
+def save(setup: SetUp, run: Run, shown: Preview | None, problems: Sequence[Problem]) -> None:
     report = run.report
     try:
-        _save(setup, run, shown)
+        _save(setup, run, shown, problems)
     except ChainsheetError as error:
         # The results do not fit or may not be written, and the log must still tell of it.
         culprits = _blame(run) or _blame_all(run, error)
@@ -47,7 +53,7 @@ def save(setup: SetUp, run: Run, shown: Preview | None) -> None:
         report.status, report.message = Status.FAILED, f"{earlier}The results were not saved: {error}"
         run.debug.clear()
         try:
-            _save(setup, run, None)
+            _save(setup, run, None, problems)
         except ChainsheetError:
             report.message += " The workbook is as it was."
             if report.published:
@@ -55,31 +61,53 @@ def save(setup: SetUp, run: Run, shown: Preview | None) -> None:
                 report.message += f" Already written: {'; '.join(report.published[:_MOST_NAMED])}{more}."
 
 
-def _save(setup: SetUp, run: Run, shown: Preview | None) -> None:
-    report, home = run.report, setup.workspace
+def _save(setup: SetUp, run: Run, shown: Preview | None, problems: Sequence[Problem]) -> None:
+    report, home, notes = run.report, setup.workspace, list[str]()
     kept = [each for each in run.changes if _is_kept(each, report)]
     if not report.dry_run:
         for position in {each.position for each in run.changes} - {each.position for each in kept}:
             if step := run.step_at(position):
                 step.message = "Not saved: the sheet keeps its last good rows."
     for workspace in dict.fromkeys(each.workspace for each in kept if each.workspace is not home):
-        saved = workspace.book.apply([each.change for each in kept if each.workspace is workspace])
+        changes = [each.change for each in kept if each.workspace is workspace]
+        saved = workspace.book.apply(_sparing_users_sheets(workspace.book, changes, notes))
         report.published.append(f"{saved.path} {saved.note}".strip())
         run.changes = [each for each in run.changes if each.workspace is not workspace]
     changes = [each.change for each in kept if each.workspace is home]
     changes += preview_sheet(shown) if shown and report.status in (Status.OK, Status.EMPTY) else []
     changes += debug_sheet(run.debug[position] for position in sorted(run.debug)) if run.debug else []
-    changes += _log(setup, report)
-    # In a live workbook the user may have inserted rows or columns during the run.
-    definitions = read_definitions(home.book) if home.book.live else home.definitions
-    statuses = [] if report.dry_run else list(status_changes(definitions, report.steps))
+    changes = _sparing_users_sheets(home.book, changes, notes) + _log(setup, report)
+    courtesies = _courtesies(home, report, problems)
     try:
-        report.saved = home.book.apply([*changes, *statuses])
+        saved = home.book.apply([*changes, *courtesies])
     except Refused:
-        # A chain sheet may be protected against edits, and its status columns are only a courtesy.
-        if not statuses or _accepts(home.book, statuses):
+        # A chain sheet may be protected against edits.
+        if not courtesies or _accepts(home.book, courtesies):
             raise
-        report.saved = home.book.apply(changes)
+        saved = home.book.apply(changes)
+    report.saved = replace(saved, note=" ".join(filter(None, [saved.note, *notes])))
+
+
+def _sparing_users_sheets(book: Book, changes: Sequence[Change], notes: list[str]) -> list[Change]:
+    written = {change.sheet for change in changes}
+    taken = [sheet for sheet in PRODUCT_SHEETS if sheet in written and is_users(book, sheet)]
+    notes += [
+        f"'{sheet}' in {book.path.name} is not as Chainsheet writes it, so the run left it alone. Rename or delete it."
+        for sheet in taken
+    ]
+    return [change for change in changes if change.sheet not in taken]
+
+
+def _courtesies(home: Workspace, report: RunReport, problems: Sequence[Problem]) -> list[Change]:
+    """What a run's results are saved without, if need be: steps' statuses, and an earlier list of problems renewed."""
+    book, changes = home.book, list[Change]()
+    if not report.dry_run:
+        steps = [step for step in report.steps if is_of_workbook(step, home.definitions)]
+        # In a live workbook the user may have inserted rows or columns during the run.
+        changes += status_changes(read_definitions(book) if book.live else home.definitions, steps)
+    if find(PROBLEMS_SHEET, book.sheet_names()) and not is_users(book, PROBLEMS_SHEET):
+        changes += problems_sheet(problems, report.chains)
+    return changes
 
 
 def _is_kept(pending: PendingChange, report: RunReport) -> bool:

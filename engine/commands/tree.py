@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..model.book import Book
-from ..model.chain import Chain
+from ..model.chain import TREE_SHEET, Chain
 from ..model.report import TreeNode
 from ..model.touch import Place, Touch
 from ..planning.survey import Survey
 from ..services.secrets import redact
+from ..sheets.ownership import refuse_if_users
 from ..sheets.tree import flattened, tree_sheet
 from .options import DEFAULTS
 from .setting_up import set_up
@@ -26,6 +27,7 @@ def tree(book: Book, chain: str | None = None, *, save: bool = False) -> list[Tr
             roots = (*survey.uncalled(), *survey.chains)
             nodes = [grower.root(each) for each in roots if each.sheet not in grower.expanded]
     if save:
+        refuse_if_users(book, TREE_SHEET)
         book.apply(tree_sheet(nodes))
     return nodes
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import polars as pl
 
 from ..model.book import Book
-from ..model.chain import Chain, ChainTest
+from ..model.chain import PROBLEMS_SHEET, Chain, ChainTest
 from ..model.changes import WriteTable
 from ..model.names import find, fold
 from ..model.problems import ChainsheetError, InvalidChain, Problem, Refused, Severity, has_errors
@@ -17,6 +17,7 @@ from ..planning.ordering import writers_first
 from ..planning.plan import PlannedStep
 from ..services.approval import Need, NeedsApproval
 from ..sheets.given_rows import NO_CHAIN, STEPS_KEY, expected_records, given_rows, given_values
+from ..sheets.ownership import refuse_if_users
 from ..sheets.problems import problems_sheet
 from ..values.hidden import visible
 from ..values.kinds import kind_of
@@ -30,7 +31,7 @@ def validate(
 ) -> Validation:
     """With `spark`, notes name the steps that a cluster cannot share out."""
     with set_up(book, options, chain) as setup:
-        checker = _check_all(setup, chain, _spark_checker() if spark else Checker)
+        checker = _check_all(setup, chain, SparkChecker if spark else Checker)
         found = checker.found
         problems = ordered(setup, [*found.problems, *_blocked_writes(setup, checker), *_test_problems(setup, chain)])
         columns = {
@@ -39,7 +40,8 @@ def validate(
         }
         names = tuple(setup.workspace.parameter_names())
     if save:
-        book.apply(problems_sheet(problems))
+        refuse_if_users(book, PROBLEMS_SHEET)
+        book.apply(problems_sheet(problems, [setup.workspace.chain(chain).name] if chain else []))
     return Validation(problems, columns, found.exits, names, tuple(map(str, found.needs)))
 
 
@@ -111,10 +113,6 @@ def _blocked_writes(setup: SetUp, checker: Checker) -> list[Problem]:
                 # With no cell, it is the workbook that cannot be written just now.
                 problems += [Problem(Severity.ERROR, error.message, error.cell)] if error.cell else []
     return problems
-
-
-def _spark_checker() -> type[Checker]:
-    return SparkChecker
 
 
 def _check_all(setup: SetUp, name: str | None, kind: type[Checker] = Checker) -> Checker:

@@ -20,15 +20,14 @@ from ..model.changes import (
     Style,
     StyleCells,
 )
-from ..model.names import find, fold
-from ..model.problems import Refused
+from ..model.names import fold
 from . import look
+from .ownership import refuse_if_users
 from .reading import read_definitions
-from .specs import listed_settings
+from .specs import default_of, listed_settings
 
 _WIDTHS = {"Category": 15, "Subgroup": 23, "Action": 17, "Setting": 17, "Takes": 24, "Default": 11}
 _WIDTHS |= {"What it does": 78, "Example": 38}
-_TITLE = "Actions"
 _HEADER_ROW = 4
 _EVERY_ACTION = "(every action)"
 
@@ -48,14 +47,14 @@ _TAKES = {
 
 
 def actions_sheet(book: Book) -> list[Change]:
-    _refuse_if_the_users(book)
+    refuse_if_users(book, ACTIONS_SHEET)
     chains = [chain.name for chain in read_definitions(book).chains.values()]
     sheet, actions, last = ACTIONS_SHEET, all_actions(), len(_WIDTHS)
     entries = [entry for action in actions for entry in _entries(action)]
     entries += [["", "", _EVERY_ACTION, "", "", "", "Settings that any step can have."]]
     entries += [["", "", _EVERY_ACTION, *_setting_entry(spec, main=False)] for spec in settings_of(Action)]
     cells: dict[Position, CellValue] = {
-        (1, 1): _TITLE,
+        (1, 1): "Actions",
         (2, 1): "All that a step can do. Filter by category or action, or search with Ctrl+F. "
         "A setting in [brackets] stands for names of your own.",
     }
@@ -81,13 +80,6 @@ def actions_sheet(book: Book) -> list[Change]:
     ]
 
 
-def _refuse_if_the_users(book: Book) -> None:
-    if sheet := find(ACTIONS_SHEET, book.sheet_names()):
-        ours = book.read_grid(sheet, Area.of_cell(1, 1)).cell(1, 1).value == _TITLE
-        if not ours and book.read_grid(sheet).rows:
-            raise Refused(f"'{sheet}' holds cells of your own, and the list of actions needs its name. Rename it.")
-
-
 def _entries(action: type[Action]) -> Iterator[list[str]]:
     """Every row repeats its action and category, so that a filter keeps an action's rows together."""
     place = [*action.category.split(" / "), action.name]
@@ -111,14 +103,6 @@ def _setting_entry(spec: SettingSpec, *, main: bool) -> list[str]:
 
 def takes(spec: SettingSpec) -> str:
     return ", ".join(spec.choices) or _TAKES.get(spec.kind, spec.kind.value)
-
-
-def default_of(spec: SettingSpec) -> str:
-    if spec.required:
-        return "required"
-    if isinstance(spec.default, bool):
-        return "yes" if spec.default else "no"
-    return str(spec.default) if isinstance(spec.default, str | int | float) else ""
 
 
 def _lists(actions: Sequence[type[Action]], chains: Sequence[str]) -> dict[Position, CellValue]:

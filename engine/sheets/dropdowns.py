@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from textwrap import shorten
 
 from ..actions.base import Action
 from ..actions.registry import find_action
@@ -11,13 +10,10 @@ from ..model.chain import ACTIONS_SHEET, Chain, Header
 from ..model.changes import Change, SetValidation
 from ..model.limits import EXCEL_ROWS
 from ..model.names import find
-from .actions_sheet import action_list, default_of, setting_list, takes, value_list
+from .actions_sheet import action_list, setting_list, takes, value_list
 from .marks import COLOURS, ICONS, MARK
 from .reading import read_chain
-from .specs import listed_settings, spec_of
-
-_LONGEST_TITLE = 32
-_LONGEST_TIP = 255
+from .specs import default_of, listed_settings, spec_of
 
 
 def dropdowns(chain: Chain) -> list[Change]:
@@ -80,8 +76,8 @@ def _tips(chain: Chain) -> list[Change]:
             chain.sheet,
             [Area.of_cell(row, chain.columns[header]) for row in at],
             action_list() if header is Header.ACTION else setting_list(of_step(chain, Header.ACTION, at[0])),
-            title[:_LONGEST_TITLE],
-            shorten(tip, _LONGEST_TIP, placeholder="…"),
+            title,
+            tip,
         )
         for (header, title, tip), at in rows.items()
     ]

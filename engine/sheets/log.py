@@ -9,11 +9,11 @@ from ..model.chain import LOG_SHEET, Definitions
 from ..model.changes import Change, DeleteRows, FreezeRows, InsertRows, SetCells, Style, StyleCells
 from ..model.limits import EXCEL_ROWS
 from ..model.names import find
-from ..model.problems import Refused
 from ..model.report import RunReport, Status, StepReport
 from . import look
+from .ownership import refuse_if_users
 from .page import Page, fresh_sheet
-from .status import rows_in_shown
+from .status import is_of_workbook, rows_in_shown
 
 WIDTHS = {
     "Started": 20, "Chain": 20, "Step": 24, "Status": 11, "In": 11, "Out": 11, "Filtered": 10, "Rejected": 10,
@@ -58,13 +58,9 @@ def log_rows(run: RunReport) -> Iterator[tuple[LogRow, StepReport | None]]:
 
 def log_changes(book: Book, definitions: Definitions, run: RunReport, keep: int) -> list[Change]:
     """Put a run at the top, in place of its own "in progress" entry, and keep only the latest `keep`."""
+    refuse_if_users(book, LOG_SHEET)
     sheet = find(LOG_SHEET, book.sheet_names())
     grid = book.read_grid(sheet, Area(1, 1, EXCEL_ROWS, _STATUS)) if sheet else Grid(LOG_SHEET)
-    if grid.rows and grid.cell(1, _STARTED).value != HEADERS[0]:
-        raise Refused(
-            "this sheet is not laid out as the log, which would overwrite it. Rename or delete it.",
-            cell=CellRef(grid.sheet, 1, _STARTED),
-        )
     changes = _make_room(grid, run, keep) if grid.rows else _blank_log()
     rows = list(log_rows(run))
     bottom = _FIRST_ROW + len(rows) - 1
@@ -76,7 +72,7 @@ def log_changes(book: Book, definitions: Definitions, run: RunReport, keep: int)
             page.style(look.STATUS_STYLES[(step or run).status], _STATUS)
         else:
             page.style(look.SUBTITLE, _STEP, _MESSAGE)
-        if step and (chain := definitions.chain(step.chain)) and chain.step(step.step):
+        if step and is_of_workbook(step, definitions):
             page.link(_STEP, step.cell)
     styles = (
         (Area(_FIRST_ROW, 1, bottom, _MESSAGE), _PLAIN),

@@ -16,9 +16,9 @@ from ..values.hidden import column
 from ..values.kinds import NUMERIC, kind_of
 from ..values.plain import shown_text
 from . import look
+from .ownership import PREVIEW_FACTS
 from .page import LONGEST_TEXT, Page, fresh_sheet
 
-_FACTS = ("type", "blanks", "distinct", "minimum", "maximum")
 _MOST_NOTES = 12
 _MOST_ROWS = EXCEL_ROWS - 100
 _LONGEST_EXTREME = 40
@@ -47,12 +47,12 @@ def preview_sheet(preview: Preview) -> list[Change]:
         page.add([note], look.SUBTITLE)
     if len(preview.notes) > _MOST_NOTES:
         page.add([f"And {plural(len(preview.notes) - _MOST_NOTES, 'more note')}."], look.SUBTITLE)
+    page.add()
+    for label in PREVIEW_FACTS:
+        facts = (getattr(each, label.lower()) for each in preview.columns)
+        page.add([label, *(shown_text(fact)[:_LONGEST_EXTREME] for fact in facts)], _PROFILE)
     if not preview.columns:
         return [*fresh_sheet(PREVIEW_SHEET), *page.changes()]
-    page.add()
-    for label in _FACTS:
-        facts = (getattr(each, label) for each in preview.columns)
-        page.add([label.capitalize(), *(shown_text(fact)[:_LONGEST_EXTREME] for fact in facts)], _PROFILE)
     rows, header = _shortened(preview.rows.head(_MOST_ROWS)), page.row + 1
     return [
         *fresh_sheet(PREVIEW_SHEET, {1: 10}),

@@ -6,6 +6,7 @@ from ..model.chain import TREE_SHEET
 from ..model.changes import Change, FreezeRows, Style
 from ..model.report import TreeNode
 from . import look
+from .ownership import TREE_HEADERS
 from .page import Page, fresh_sheet
 
 _DEEPEST_INDENT = 15
@@ -26,7 +27,7 @@ def label(node: TreeNode) -> str:
 
 def tree_sheet(nodes: Sequence[TreeNode]) -> list[Change]:
     page = Page(TREE_SHEET)
-    page.add(["What each chain calls, reads and writes", "Kind", "Step", "Note"], look.HEADER)
+    page.add(TREE_HEADERS, look.HEADER)
     for depth, node in flattened(nodes):
         page.add([label(node), node.kind, node.step, node.note], None if depth else look.SECTION, level=depth)
         if depth:

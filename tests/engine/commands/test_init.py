@@ -53,7 +53,7 @@ def test_a_sheet_with_the_starters_name_that_is_no_chain_is_kept(tmp_path):
 def test_a_sheet_of_the_users_called_etl_actions_is_not_cleared(tmp_path):
     path = typed_book(tmp_path / "mine.xlsx", {"ETL Actions": [[], ["my list"]]}).path
     before = path.read_bytes()
-    with pytest.raises(Refused, match="cells of your own"):
+    with pytest.raises(Refused, match="Rename or delete it"):
         init(path)
     assert path.read_bytes() == before
 

@@ -127,3 +127,14 @@ def test_a_source_shows_no_rows_in(tmp_path):
     ran = run_book(make_book(tmp_path / "b.xlsx", {"Chain Main": chain}))
     assert [row[2:] for row in ran.sheet("Chain Main")[1:]] == [(None, 0), (0, 0)]
     assert [row[4] for row in ran.sheet("ETL Log") if row[2] in ("Records", "Write sheet")] == [None, 0]
+
+
+def test_a_called_workbooks_steps_do_not_speak_for_this_ones(tmp_path):
+    header = ["Step", "Action", "Setting", "Value", "Out"]
+    make_book(tmp_path / "other.xlsx", {"Chain Main": [header, ["Rows", "Records", None, '[{"A": 1}, {"A": 2}]']]})
+    calls = [[None, "Call", None, "Main"], [None, None, "workbook", "other.xlsx"]]
+    path = make_book(tmp_path / "b.xlsx", {"Chain Main": [header, ["Rows", "Records", None, '{"A": 1}'], *calls]})
+    run_book(path)
+    assert [row[-1] for row in sheet_rows(path, "Chain Main")] == ["Out", 1, 2, None]
+    steps = openpyxl.load_workbook(path)["ETL Log"]["C"][2:5]
+    assert [(cell.value, bool(cell.hyperlink)) for cell in steps] == [("Rows", True), ("Call", True), ("> Rows", False)]
