@@ -1,7 +1,7 @@
 """The Python API: the command line's commands, with pandas frames for results."""
 
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from .commands.options import Options
 from .model.book import Book
 from .model.problems import ChainsheetError, InvalidChain, Problem, Refused
 from .model.report import ChainTestResult, Preview, RunReport, Status, TreeNode, Validation
-from .values.plain import shown_text
 
 __all__ = [
     "ChainTestResult",
@@ -53,8 +52,8 @@ class Workbook:
         """`parameters`, `day`, `trust` and `output` are `--set`, `--date`, `--trust` and `--output`."""
         self.path = Path(path)
         self._output = Path(output) if output else None
-        self._values = {name: shown_text(value) for name, value in (parameters or {}).items()}
-        self._day = day
+        self._values = dict(parameters or {})
+        self._day = day.date() if isinstance(day, datetime) else day
         self._trust = trust
 
     def validate(self, chain: str | None = None) -> Validation:

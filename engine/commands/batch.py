@@ -11,11 +11,11 @@ from pathlib import Path
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ..formulas import show
 from ..model.limits import REPEATS
 from ..model.problems import Cancelled, ChainsheetError, Refused
 from ..model.report import Status
 from ..services.secrets import redact
+from ..xlsx.file_book import original_of_copy
 from .opening import open_book
 from .options import DEFAULTS, Options
 from .preview import peek
@@ -24,11 +24,12 @@ from .run import run
 REFUSED = "refused"
 """The status of a job that was not started: an invalid chain, a missing approval or no such workbook."""
 _WORKBOOK_ENDINGS = (".xlsx", ".xlsm")
+_TYPED_ENDINGS = (*_WORKBOOK_ENDINGS, ".xlsb", ".xls", ".ods", ".json", ".jsonl", ".parquet")
 
 
 class Job(Struct, frozen=True):
     workbook: Path
-    values: Mapping[str, str] = field(default_factory=dict)
+    values: Mapping[str, object] = field(default_factory=dict)
     day: date | None = None
 
     def __str__(self) -> str:
@@ -46,7 +47,7 @@ class Outcome(Struct, frozen=True):
 
 def plan_jobs(
     workbooks: Sequence[str],
-    sets: Sequence[Mapping[str, str]] = (),
+    sets: Sequence[Mapping[str, object]] = (),
     each: Mapping[str, Sequence[str]] | None = None,
     days: Sequence[date] = (),
 ) -> list[Job]:
@@ -63,10 +64,14 @@ def plan_jobs(
     return [Job(book, values, day) for day in dates for book in books for values in combinations]
 
 
-def read_sets(path: Path) -> list[dict[str, str]]:
+def read_sets(path: Path) -> list[dict[str, object]]:
     """Each row of a table as parameters. A blank cell leaves the workbook's own value."""
     table = peek(path, limit=REPEATS + 1, settings={"types": "text"}).rows
-    sets = [{name: show(value) for name, value in row.items() if value is not None} for row in table.to_dicts()]
+    if path.suffix.lower() in _TYPED_ENDINGS:
+        # As text, a number would be read again by the workbook's locale.
+        typed = peek(path, limit=REPEATS + 1).rows
+        table = table.with_columns(column for column in typed if column.dtype.is_float() or column.dtype.is_decimal())
+    sets = [{name: value for name, value in row.items() if value is not None} for row in table.to_dicts()]
     if not sets:
         raise Refused(f"{path} has no rows. Give it a header of parameters' names, and a row for each run.")
     return sets
@@ -132,8 +137,10 @@ def _workbooks(entry: str) -> Iterator[Path]:
     if not path.is_dir() and (path.exists() or not any(mark in entry for mark in "*?")):
         yield path
         return
-    found = path.iterdir() if path.is_dir() else map(Path, glob.glob(entry))  # noqa: PTH207 (it may be absolute)
+    pattern = entry.replace("[", "[[]")
+    found = path.iterdir() if path.is_dir() else map(Path, glob.glob(pattern))  # noqa: PTH207 (it may be absolute)
     books = sorted(each for each in found if each.suffix.lower() in _WORKBOOK_ENDINGS and each.name[0] not in "~.")
     if not books:
         raise Refused(f"there is no workbook in {entry}. Check the path.")
-    yield from books
+    # Running a copy beside its original would write and send everything twice.
+    yield from (each for each in books if original_of_copy(each) not in books)

@@ -9,8 +9,8 @@ from ..model.report import Monitor
 
 
 class Options(Struct, frozen=True):
-    values: Mapping[str, str] = field(default_factory=dict)
-    """Parameters, as they would be typed."""
+    values: Mapping[str, object] = field(default_factory=dict)
+    """Parameters, as they would be typed or as values."""
     date: datetime.date | None = None
     """The value of `run_date`."""
     test: str | None = None

@@ -15,19 +15,19 @@ from ..model.names import find, fold, suggest
 from ..model.problems import ChainsheetError, Refused
 from ..values.json_text import parse_json
 from ..values.json_values import records_to_frame
-from ..values.plain import plain, shown_text
+from ..values.plain import plain
 from .headed import shown
 
 STEPS_KEY = "$steps"
 NO_CHAIN = "this test names no chain. Type one under Chain."
 
 
-def given_values(test: ChainTest) -> dict[str, str]:
+def given_values(test: ChainTest) -> dict[str, object]:
     """`Name=Value; Name=Value`, or a JSON object."""
     text = test.parameters.text.strip()
     with _blaming(test.parameters):
         if text.startswith("{") and isinstance(values := parse_json(text), dict):
-            return {name: shown_text(value) for name, value in values.items()}
+            return values
         pairs = [entry.partition("=") for entry in text.replace("\n", ";").split(";") if entry.strip()]
         if wrong := next((name for name, mark, _ in pairs if not mark), None):
             raise ChainsheetError(f"'{wrong.strip()}' has no value. Type Name=Value, with ; between several.")
@@ -102,6 +102,8 @@ def _range(book: Book, name: str) -> tuple[list[str], list[dict[str, object]]]:
     }
     if error := next((cell.value for row in rows for cell in row.values() if isinstance(cell.value, ErrorValue)), None):
         raise ChainsheetError(f"{name} holds the error {error.code}. Mend that cell.")
+    if any(cell.formula and cell.value is None for row in rows for cell in row.values()):
+        raise ChainsheetError(f"{name} has a formula with no saved result. Save the workbook in Excel, or type values.")
     records = [
         {each: plain(row[column].value) if column in row else None for column, each in names.items()}
         for row in rows[1:]

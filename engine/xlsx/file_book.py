@@ -1,6 +1,7 @@
 """The Book that is a file on disk."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
@@ -128,6 +129,12 @@ class FileBook:
             return self._target == self._package.path and self._target.read_bytes() != self._package.content
         except OSError:
             return True
+
+
+def original_of_copy(path: Path) -> Path | None:
+    """The workbook whose results went to this file, if it is named as such copies are."""
+    found = re.fullmatch(r"(.+) \(results(?: \d+)?\)", path.stem)
+    return path.with_stem(found[1]) if found else None
 
 
 def _free_copies(path: Path) -> Iterator[Path]:

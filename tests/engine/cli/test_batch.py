@@ -114,3 +114,10 @@ def test_the_arguments_of_the_manuals_scheduled_task_work(tmp_path, monkeypatch)
     arguments = re.search(r'chainsheet\.exe" (.*?) >>', recipe('"%USERPROFILE%'))[1]
     assert command_line(*shlex.split(arguments))[0] == 0
     assert len(runs_in(book)) == 1
+
+
+def test_a_pattern_takes_brackets_as_typed_and_leaves_out_copies_of_results(tmp_path):
+    (folder := tmp_path / "Reports [2025]").mkdir()
+    for name in ("a", "a (results)", "a (results 2)", "exam (results)"):
+        book_at(folder / f"{name}.xlsx")
+    assert [job.workbook.stem for job in batch.plan_jobs([str(folder / "*.xlsx")])] == ["a", "exam (results)"]
