@@ -12,9 +12,9 @@ from ..model.problems import Refused
 from ..sheets.exported import FIRST_LINE, Exported, ExportedRange, ExportedSheet, to_text
 from ..sheets.headed import HeadedGrid
 from ..sheets.reading import PARAMETER_HEADERS, TEST_HEADERS, read_definitions, unmerged_chain, unmerged_listing
-from ..values.publishing import explaining_write_faults, publishing
 from .editing.mentions import stand_ins
 from .editing.snapshot import typed_cells
+from .replacing import write_over_earlier
 
 
 def export(book: Book) -> str:
@@ -35,12 +35,7 @@ def export(book: Book) -> str:
 
 
 def write_export(text: str, path: Path) -> None:
-    """Only an earlier export is ever replaced."""
-    with explaining_write_faults(path):
-        if path.exists() and path.stat().st_size and FIRST_LINE.encode() not in path.read_bytes()[:100]:
-            raise Refused(f"{path} is not an earlier export, so it was left alone. Choose another name.")
-    with publishing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="\n")
+    write_over_earlier(path, text.encode(), "export", FIRST_LINE.encode())
 
 
 def _typed(grid: Grid) -> Grid:

@@ -9,18 +9,18 @@ import polars as pl
 lazy from lxml import etree
 
 from ..model.book import Book
-from ..model.chain import ChainTest, Definitions
+from ..model.chain import TESTS_SHEET, ChainTest, Definitions
 from ..model.limits import EXCEL_DIGITS
 from ..model.names import find, plural
-from ..model.problems import ChainsheetError
+from ..model.problems import ChainsheetError, InvalidChain
 from ..model.report import ChainTestResult
 from ..services.approval import NeedsApproval
 from ..sheets.given_rows import expected_records
 from ..sheets.reading import read_definitions
 from ..values.hidden import only_visible
 from ..values.plain import plain, shown_text
-from ..values.publishing import publishing
 from .options import DEFAULTS, Options
+from .replacing import write_over_earlier
 from .setting_up import set_up
 from .validate import check_before_running, unread_input
 
@@ -31,6 +31,10 @@ def run_tests(book: Book, chain: str | None = None, *, options: Options = DEFAUL
     """Nothing is written or sent. A test with no `Expected` passes if its chain does not fail."""
     definitions = read_definitions(book)
     tests = definitions.tests
+    faults = [each for each in definitions.problems if each.cell and find(each.cell.sheet, [TESTS_SHEET])]
+    if faults and not tests:
+        # Tests that cannot be read must not pass as if there were none.
+        raise InvalidChain(faults)
     if chain or options.test:
         with set_up(book, options, chain, definitions=definitions) as setup:
             wanted = definitions.chain(setup.workspace.chain(chain).sheet) if chain else None
@@ -72,8 +76,8 @@ def write_junit(results: Sequence[ChainTestResult], name: str, path: Path) -> No
             etree.SubElement(case, "failure", message=text(result.differences[0])).text = text(
                 "\n".join(result.differences)
             )
-    with publishing(path) as temporary:
-        temporary.write_bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True))
+    report = etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
+    write_over_earlier(path, report, "JUnit report", b"<testsuite")
 
 
 def _run_test(book: Book, definitions: Definitions, test: ChainTest, options: Options) -> list[str]:

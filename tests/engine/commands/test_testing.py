@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 from lxml import etree
 
-from support.chains import command_json, command_line, make_book, sheet_rows
+from support.chains import RealFormula, command_json, command_line, make_book, sheet_rows
 
 HEADER = ["Chain", "Test", "Description", "Input", "Expected", "Parameters"]
 SHEETS = {
@@ -73,3 +73,23 @@ def test_a_test_input_affects_only_a_run_that_asks_for_it_and_that_run_writes_no
     assert command_json("preview", path, "Load", "--test", "SMALL")[1]["rows"] == [{"N": 5, "Twice": 10}]
     assert command_json("run", path, "--test", "small")[0] == 0
     assert (sheet_rows(path, "ETL Preview")[-1], list(tmp_path.glob("*.csv"))) == ((None, 5, 10), [])
+
+
+def test_a_junit_report_replaces_only_an_earlier_one(tmp_path):
+    path = book(tmp_path, ["Double", "One", '{"N": 1}'])
+    before = path.read_bytes()
+    assert [command_line("test", path, "--junit", tmp_path / "report.xml")[0] for _ in range(2)] == [0, 0]
+    code, _, said = command_line("test", path, "--junit", path)
+    assert (code, "left alone" in said, path.read_bytes()) == (2, True, before)
+
+
+def test_tests_under_a_misspelt_header_do_not_pass_as_none(tmp_path):
+    path = make_book(tmp_path / "b.xlsx", {**SHEETS, "ETL Tests": [["Chian", "Test"], ["Double", "One"]]})
+    code, _, said = command_line("test", path)
+    assert (code, "'ETL Tests'!A1: this sheet has no header row" in said) == (2, True)
+
+
+def test_a_formula_with_no_result_in_a_range_is_not_taken_for_a_blank(tmp_path):
+    sheets = {"Given": [["N"], [RealFormula("=1+1")]], "ETL Tests": [HEADER, ["Double", "One", None, "Given"]]}
+    code, said, _ = command_line("test", make_book(tmp_path / "b.xlsx", SHEETS | sheets))
+    assert (code, "Given has a formula with no saved result" in said) == (1, True)
