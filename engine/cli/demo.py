@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from .arguments import AsJson
-from .output import CANCELLED, emit_json, say, warn
+from .output import emit_json, say
 lazy from ..commands.demo import demo as make_and_run
 lazy from ..commands.options import Options
-lazy from ..model.report import Status
 lazy from .progress import watching
-lazy from .reports import run_json, say_run
+lazy from .reports import finish_run, run_json, say_run
 
 
 def demo(
@@ -26,9 +25,7 @@ def demo(
     else:
         say_run(report)
         say(f"\nThe demo is at {path}\nOpen it, and begin on the sheet Start here.")
-    for message in filter(None, (report.saved.note if report.saved else "", report.message)):
-        warn(message)
-    raise typer.Exit({Status.FAILED: 1, Status.CANCELLED: CANCELLED}.get(report.status, 0))
+    finish_run(report)
 
 
 def register(app: typer.Typer) -> None:

@@ -1,7 +1,11 @@
 """A run's report, as text and as JSON."""
 
+from typing import NoReturn
+
+import typer
+
 from ..model.report import RunReport, Status, StepReport
-from .output import problem_json, say, say_table
+from .output import CANCELLED, problem_json, say, say_table, warn
 lazy from ..sheets.status import rows_in_shown
 lazy from ..values.plain import plain
 
@@ -47,6 +51,13 @@ def say_run(report: RunReport) -> None:
             say(f"{step.step}: and {len(step.notes) - _MOST_NOTES:,} more notes, in ETL Log.")
     for what in report.published[:_MOST_NOTES]:
         say(f"Written: {what}")
+
+
+def finish_run(report: RunReport) -> NoReturn:
+    """Say what the user must not miss, and leave with the run's exit code."""
+    for message in filter(None, (report.saved.note if report.saved else "", report.message)):
+        warn(message)
+    raise typer.Exit({Status.FAILED: 1, Status.CANCELLED: CANCELLED}.get(report.status, 0))
 
 
 def _step_json(step: StepReport) -> dict[str, object]:

@@ -6,13 +6,12 @@ from typing import Annotated
 import typer
 
 from .arguments import AsJson, BookPath, Day, TestName, Trust, Values, parse_day, parse_values
-from .output import CANCELLED, emit_json, say, warn
+from .output import emit_json, say, warn
 lazy from ..commands.opening import open_book
 lazy from ..commands.options import Options
 lazy from ..commands.run import run as run_chains
-lazy from ..model.report import Status
 lazy from .progress import watching
-lazy from .reports import run_json, say_run
+lazy from .reports import finish_run, run_json, say_run
 
 
 def run(
@@ -58,9 +57,7 @@ def run(
         kind = "Dry run of " if report.dry_run else ""
         saved = f" Saved {report.saved.path}." if report.saved else ""
         say(f"{kind}{', '.join(report.chains)}: {report.status} in {report.seconds:.2f} s.{saved}")
-    for message in filter(None, (report.saved.note if report.saved else "", report.message)):
-        warn(message)
-    raise typer.Exit({Status.FAILED: 1, Status.CANCELLED: CANCELLED}.get(report.status, 0))
+    finish_run(report)
 
 
 def register(app: typer.Typer) -> None:
