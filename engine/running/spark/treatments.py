@@ -23,6 +23,7 @@ from ...actions.rules import Check, Validate
 from ...actions.windows import Window
 from ...actions.writing_files import WriteFile
 from ...formats.writing import FORMATS
+from ...formulas.syntax import Application, Node, Operation
 
 
 class Treatment(Enum):
@@ -73,6 +74,8 @@ def treatment_of(action: Action, context: Context) -> Treatment:
             return Treatment.APPEND
         case Distinct():
             return Treatment.KEYS
+        case Group() if any(_looks_at_other_rows(formula.root) for formula in action.formulas.values()):
+            return Treatment.COLUMNS
         case RowNumber() if not action.by and not action.restart:
             return Treatment.NUMBER
         case ParseJson() if action.paths:
@@ -81,6 +84,16 @@ def treatment_of(action: Action, context: Context) -> Treatment:
     if reach is not Reach.TABLE:
         return Treatment.ROWS if reach is Reach.ROW else Treatment.KEYS
     return Treatment.COLUMNS if names_its_columns(action) else Treatment.DRIVER
+
+
+def _looks_at_other_rows(node: Node) -> bool:
+    """In a Group the other rows may be the other groups, as in RANK(SUM([Qty])), and no bucket has them all."""
+    match node:
+        case Application(function=function):
+            return (function.by_row and function.whole_table) or any(map(_looks_at_other_rows, node.arguments))
+        case Operation():
+            return any(map(_looks_at_other_rows, [node.first, *(operand for _, operand in node.rest)]))
+    return False
 
 
 def _may_be_workbook(path: Path) -> bool:

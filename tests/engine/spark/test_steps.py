@@ -31,6 +31,8 @@ STEPS = {
     "sample": ("Sample | | 25%", ("rest",)),
     "share of the total": ("Calculate | [Share] | [Id] / SUM([Qty]) / [Qty]", ("error",)),
     "total": ("Group | [Sum] | SUM([Qty]); [Middle] | MEDIAN([Id])", ()),
+    "rank of groups": ("Group | by | Key; [Sum] | SUM([Id]); [Place] | RANK([@Sum])", ()),
+    "sum down the groups": ("Group | by | Key; [X] | 1 + ABS(-RUNNINGTOTAL(SUM(1 / [Qty])))", ("error",)),
     "bad rows and bad groups": ("Group | by | Key; [X] | SUM(1 / [Qty]) / (COUNT([Id]) - 4)", ("error",)),
     "window": ("Window | [Share] | [Id] / SUM([Qty]); by | Key; order | Qty", ("error",)),
     "nest": ("Nest | | Id, Qty; into | Lines; by | Key", ()),
