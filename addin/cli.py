@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
+from ..engine.cli.arguments import AsJson
 from ..engine.cli.output import emit_json, say
 lazy from . import install as installer
 lazy from .click import main
 lazy from .doctor import examine
 lazy from .live.finder import look_in_excel
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def register(app: typer.Typer) -> None:

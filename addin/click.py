@@ -6,6 +6,7 @@ lazy import ctypes
 lazy import subprocess
 
 from .resident.client import Unreachable, ask, connect
+lazy from .wording import sentence
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def _show_failure(message: str) -> None:
     """For what could not be said through Excel. A click has no terminal."""
-    text = message[:1].upper() + message[1:]
+    text = sentence(message)
     if sys.platform == "win32":
         warning_in_front = 0x30 | 0x10000 | 0x40000
         ctypes.windll.user32.MessageBoxW(None, text, "Chainsheet", warning_in_front)

@@ -11,9 +11,10 @@ from ..live.screen import ExcelScreen
 from ..resident.contact import Contact
 from ..resident.desk import Busy, Desk
 from ..resident.guard import panel_page
+from ..wording import sentence
 from .progress import Progress
 from .request import Click
-from .screen import Screen, Transcript, sentence
+from .screen import Screen, Transcript
 lazy from .press import Press
 lazy from .table import press_button
 

@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 
 from ...engine.commands.editing.snapshot import is_chain_sheet
-from ...engine.commands.options import Options
+from ...engine.commands.options import DEFAULTS, Options
 from ...engine.commands.preview import preview
 from ...engine.commands.run import run
+from ...engine.commands.setting_up import set_up
 from ...engine.commands.validate import needs_of, validate
-from ...engine.model.chain import PARAMETERS_SHEET, PREVIEW_SHEET, PROBLEMS_SHEET, TESTS_SHEET, Step
+from ...engine.model.book import Book
+from ...engine.model.chain import PARAMETERS_SHEET, PREVIEW_SHEET, PROBLEMS_SHEET, TESTS_SHEET, Chain, Step
 from ...engine.model.links import ERROR_EXIT, Link, parse_links
 from ...engine.model.names import find, fold, plural, unbracket
-from ...engine.model.problems import Problem, Severity
+from ...engine.model.problems import Problem, Refused, Severity
 from ...engine.model.report import RunReport, Status
 from ...engine.services.approval import Approvals
 from ...engine.sheets.reading import read_definitions
 from ..resident.chosen_tests import chosen_test
+from ..wording import sentence
 from .approving import ask_approval
 from .press import Press
-from .screen import sentence
 
 _EXIT_CODES = {Status.FAILED: 1, Status.CANCELLED: 130}
 
@@ -59,11 +61,27 @@ def run_all(press: Press) -> int:
 def _run(press: Press, *, to_step: str | None = None, all_chains: bool = False) -> int:
     name = None if all_chains else press.chain_name
     options = Options(test=chosen_test(press.book, name), monitor=press.progress)
-    with press.progress.shown("Running", list(read_definitions(press.book).chains.values())):
+    chains = list(read_definitions(press.book).chains.values())
+    if name is None:
+        _refuse_chains_on_test(press.book, chains)
+    with press.progress.shown("Running", chains):
         report = run(press.book, [name] if name else [], all_chains=all_chains, to_step=to_step, options=options)
     _mark(press, [])
     _show_run(press, report, _using(options))
     return _EXIT_CODES.get(report.status, 0)
+
+
+def _refuse_chains_on_test(book: Book, chains: Sequence[Chain]) -> None:
+    """A run that names no chain takes no test input, and so would write and send for real."""
+    if not any(chosen_test(book, chain.name) for chain in chains):
+        return
+    with set_up(book, DEFAULTS) as setup:
+        for chain in setup.survey.uncalled():
+            if test := chosen_test(book, chain.name):
+                raise Refused(
+                    f"{chain.name} uses the test input '{test}', and this would run it for real. "
+                    "On its own sheet, click Run to try it, or blank its Test Input."
+                )
 
 
 def _show_run(press: Press, report: RunReport, using: str) -> None:

@@ -6,10 +6,6 @@ from typing import Protocol
 from ...engine.model.cells import Area, CellRef
 
 
-def sentence(message: str) -> str:
-    return message[:1].upper() + message[1:]
-
-
 class Screen(Protocol):
     def status(self, text: str) -> None:
         """A passing line, which is dropped if it cannot be shown at once."""

@@ -8,7 +8,7 @@ from ...engine.model.cells import Area, CellRef
 from ...engine.model.chain import Header
 from ...engine.model.changes import SetCells
 from ...engine.model.names import fold
-from ...engine.model.problems import ChainsheetError
+from ...engine.model.problems import ChainsheetError, Refused
 from ...engine.services.secrets import redact
 from .book import LiveBook
 from .faults import ExcelBusy
@@ -78,8 +78,8 @@ class ExcelScreen:
             if areas:
                 native.select(target, [address(area) for area in areas])
 
-        # A user who is already typing elsewhere is not to be moved.
-        with suppress(ExcelBusy):
+        # A user who is typing elsewhere is not to be moved, and a fault may name a sheet that was never made.
+        with suppress(Refused):
             self._book.with_workbook(select, patience=0)
 
     def mark(self, faulty: Sequence[CellRef], sheets: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from pydantic import Base64Bytes, BaseModel, ValidationError
 
 from ...engine.commands import editing
 from ...engine.commands.log import logged_runs
+from ...engine.commands.options import Options
 from ...engine.commands.preview import preview
 from ...engine.commands.testing import run_tests
 from ...engine.commands.tree import tree
@@ -17,8 +18,9 @@ from ...engine.model.links import Link
 from ...engine.model.problems import ChainsheetError, InvalidChain, Refused, Severity
 from ...engine.model.report import RunReport
 from ...engine.services.approval import Approvals, Need, NeedsApproval
+from ...engine.services.secrets import redact
 from ...engine.sheets.reading import read_definitions
-from ..resident.chosen_tests import choose_test
+from ..resident.chosen_tests import choose_test, chosen_test
 from ..resident.guard import current_book, current_desk, current_key
 from .catalogue import catalogue
 from .describing import describe, edited_json, needs_json, problem_json
@@ -39,6 +41,11 @@ class _PreviewRequest(Sketch):
 
 class _TreeRequest(Sketch):
     all: bool = False
+
+
+class _Choice(BaseModel):
+    chain: str
+    test: str | None
 
 
 class _Text(BaseModel):
@@ -85,8 +92,9 @@ def preview_step() -> ResponseReturnValue:
     chain = editing.find_chain(book, asked.chain)
     if asked.step not in range(len(chain.steps)):
         raise Refused("that step is no longer there. Select it again.")
+    options = Options(test=chosen_test(book, chain.name))
     try:
-        shown = preview(book, chain.sheet, str(Link(chain.steps[asked.step].name, asked.exit)), options=asked.options)
+        shown = preview(book, chain.sheet, str(Link(chain.steps[asked.step].name, asked.exit)), options=options)
     except InvalidChain as error:
         return _refusal(error, chain), 400
     return {
@@ -105,8 +113,8 @@ def check_json() -> Json:
 
 @api.post("/choose")
 def choose() -> Json:
-    sketch = Sketch.model_validate(request.json)
-    choose_test(current_book(), sketch.chain, sketch.test)
+    choice, book = _Choice.model_validate(request.json), current_book()
+    choose_test(book, editing.find_chain(book, choice.chain).name, choice.test)
     return {}
 
 
@@ -180,7 +188,7 @@ def refuse_malformed(error: ValidationError) -> ResponseReturnValue:
 
 
 def _refusal(error: ChainsheetError, chain: Chain | None = None) -> Json:
-    refusal: Json = {"error": str(error), "conflict": isinstance(error, Conflict)}
+    refusal: Json = {"error": redact(str(error)), "conflict": isinstance(error, Conflict)}
     if isinstance(error, NeedsApproval):
         refusal["needs"] = needs_json(error.needs)
     if isinstance(error, InvalidChain):

@@ -12,8 +12,6 @@ from .drawing.looks import LOOKS, legend
 from .marks import action_marks
 from .tables import Json, example_table
 
-_LEGEND_WIDTH = 350
-
 
 @cache
 def catalogue() -> Json:
@@ -29,7 +27,7 @@ def catalogue() -> Json:
         ],
         "colours": [{"name": name, "fill": f"#{fill}"} for name, fill in COLOURS.items()],
         "icons": [{"name": name, "glyph": glyph} for name, glyph in ICONS.items()],
-        "legend": legend(LOOKS, _LEGEND_WIDTH),
+        "legend": legend(LOOKS),
     }
 
 

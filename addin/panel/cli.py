@@ -1,11 +1,11 @@
 """The `panel` command."""
 
-from pathlib import Path
 from typing import Annotated
 lazy import webbrowser
 
 import typer
 
+from ...engine.cli.arguments import AsJson, BookPath
 lazy from ...engine.cli.output import emit_json
 lazy from ...engine.commands.opening import open_book
 lazy from ...engine.model.problems import ChainsheetError
@@ -17,9 +17,9 @@ def register(app: typer.Typer) -> None:
 
 
 def panel(
-    book: Annotated[Path, typer.Argument(help="The workbook.")],
+    book: BookPath,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Design and run a workbook's chains in your browser."""
     # A workbook that cannot be read is better refused here than in the browser.

@@ -1,6 +1,7 @@
 """A chain's links and its diagram, from the engine's graph, its problems and its last run."""
 
 from collections.abc import Mapping, Sequence
+from math import inf
 
 from ...engine.commands.graph import Edge
 from ...engine.model.chain import Chain, Step
@@ -8,8 +9,9 @@ from ...engine.model.links import ERROR_EXIT, INPUT, Link
 from ...engine.model.names import fold, unbracket
 from ...engine.model.problems import Problem, Severity
 from ...engine.model.report import Status, StepReport
+from ..wording import sentence
 from .drawing.chain import Arrow, Card, draw_chain
-from .drawing.looks import legend
+from .drawing.looks import LOOKS, legend
 from .drawing.shapes import title
 from .marks import group_fills, step_marks
 from .tables import Json
@@ -17,7 +19,6 @@ from .tables import Json
 _INPUT_POSITION = -1
 _OUTCOME_KINDS = ("success", "failure", "always")
 _COUNTED = (Status.OK, Status.EMPTY, Status.OFF)
-_LEGEND_WIDTH = 350
 
 
 def diagram(
@@ -26,8 +27,8 @@ def diagram(
     """`problems` are by position, and `ran` is by folded name."""
     at = {fold(step.name): position for position, step in reversed(list(enumerate(chain.steps)))}
     at[fold(INPUT)] = _INPUT_POSITION
-    # A link that points nowhere or downward is a fault, which its step's card shows.
-    edges = [edge for edge in edges if at.get(fold(edge.source), len(at)) < at[fold(edge.target)]]
+    # A link that points downward, or to no step or exit, is a fault, which its step's card shows.
+    edges = [edge for edge in edges if edge.kind in LOOKS and at.get(fold(edge.source), inf) < at[fold(edge.target)]]
     arrows = [
         Arrow(at[fold(edge.source)], at[fold(edge.target)], edge.kind, _label(edge), _rows(edge, edges, ran))
         for edge in edges
@@ -44,7 +45,7 @@ def diagram(
         "links": [_link(edge, arrow) for edge, arrow in zip(edges, arrows, strict=True)],
         "title": title(chain.name),
         "drawing": draw_chain(cards, arrows),
-        "legend": legend(kinds, _LEGEND_WIDTH) if kinds - {"rows"} else None,
+        "legend": legend(kinds) if kinds - {"rows"} else None,
     }
 
 
@@ -68,7 +69,7 @@ def _card(position: int, step: Step, group_fill: str, problems: Sequence[Problem
         step.group,
         group_fill,
         step.note,
-        [error[:1].upper() + error[1:] for error in errors],
+        list(map(sentence, errors)),
         step.off,
         succeeded=ran is not None and ran.status in (Status.OK, Status.EMPTY),
     )

@@ -1,26 +1,28 @@
 """Runs that the panel starts. Each goes on in the background while the page asks how it is doing."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from threading import Thread
 
 import polars as pl
 from msgspec.structs import replace
+from pydantic import BaseModel
 
 from ...engine.commands import editing
+from ...engine.commands.options import Options
 from ...engine.commands.run import run
 from ...engine.model.problems import ChainsheetError
 from ...engine.model.report import Monitor, RunReport, Status, StepReport
 from ...engine.sheets.status import rows_in_shown
-from ..resident.contact import log_file
+from ..resident.apology import apologise_for
+from ..resident.chosen_tests import chosen_test
 from ..resident.desk import Desk
 from .describing import problem_json
-from .sketch import Sketch
 from .tables import SHOWN_ROWS, Json, table_of
 
 
-class RunRequest(Sketch):
+class RunRequest(BaseModel):
+    chain: str
     to_step: str | None = None
     dry_run: bool = False
 
@@ -49,13 +51,14 @@ class PanelRun(Monitor):
         request = self._request
         with job:
             try:
+                book = self._desk.book(self._key)
                 report = run(
-                    self._desk.book(self._key),
+                    book,
                     [self.chain.sheet],
                     to_step=request.to_step,
                     dry_run=request.dry_run,
                     keep_result=True,
-                    options=replace(request.options, monitor=self),
+                    options=Options(test=chosen_test(book, self.chain.name), monitor=self),
                 )
                 self.report = replace(report, result=None)
                 if report.result is not None:
@@ -63,11 +66,8 @@ class PanelRun(Monitor):
                     self.result = table_of(report.result.head(SHOWN_ROWS).collect(), total)
             except ChainsheetError as error:
                 self.refusal = error
-            except Exception:
-                logging.exception("a run that the panel started")
-                self.refusal = ChainsheetError(
-                    f"a fault in Chainsheet itself stopped this. Please report {log_file()}."
-                )
+            except Exception as error:
+                self.refusal = apologise_for(error)
 
     def run_started(self, run: RunReport) -> None:
         self._under_way = run

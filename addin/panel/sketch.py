@@ -7,7 +7,6 @@ from msgspec import Struct
 from pydantic import BaseModel, TypeAdapter
 
 from ...engine.commands import editing
-from ...engine.commands.options import Options
 from ...engine.model.book import Book
 from ...engine.model.chain import TESTS_SHEET, Chain
 from ...engine.model.problems import Refused
@@ -30,11 +29,6 @@ class Sketch(BaseModel):
     fingerprint: str | None = None
     edits: list[dict[str, Any]] = []
     """Each has a `type`, and names steps by position, since names can change or clash."""
-    test: str | None = None
-
-    @property
-    def options(self) -> Options:
-        return Options(test=self.test)
 
 
 class Replayed(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """The resident's web application: its own few routes, and the panel's."""
 
 from pathlib import Path
-from traceback import format_exception
 
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
@@ -10,7 +9,8 @@ from werkzeug.exceptions import HTTPException
 from ...engine.model.problems import ChainsheetError
 from ...engine.services.secrets import redact
 from ..panel.page import blueprint
-from .contact import Contact, log_file
+from .apology import apologise_for
+from .contact import Contact
 from .desk import Busy, Desk
 from .guard import guard, panel_page
 lazy from ..buttons.dispatch import handle_click
@@ -47,7 +47,6 @@ def create_app(desk: Desk, contact: Contact) -> Flask:
 
     @app.errorhandler(Exception)
     def apologise(error: Exception) -> ResponseReturnValue:
-        app.logger.error(redact("".join(format_exception(error))))
-        return {"error": f"a fault in Chainsheet itself stopped this. Please report it, with {log_file()}."}, 500
+        return {"error": str(apologise_for(error))}, 500
 
     return app

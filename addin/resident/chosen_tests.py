@@ -27,5 +27,5 @@ def choose_test(book: Book, chain: str, test: str | None) -> None:
 
 
 def _file(book: Book, chain: str) -> Path:
-    name = os.fsencode(f"{os.path.normcase(book.path)} {fold(chain)}")
+    name = os.fsencode(f"{os.path.normcase(book.path.resolve())} {fold(chain)}")
     return config_folder() / "test inputs" / sha256(name).hexdigest()[:32]

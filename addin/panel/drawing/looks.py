@@ -9,6 +9,7 @@ from .layout import LABEL_HEIGHT
 from .shapes import GREEN, MUTED, PAPER, RED, Shape, canvas, moved, shape, text, text_width
 
 _LABEL_SIZE = 11
+_LEGEND_COLUMNS = 2
 _LEGEND_COLUMN, _LEGEND_ROW = 172, 24
 _HEADS = {
     "solid": "M-4 -8L0 -1L4 -8Z",
@@ -88,15 +89,13 @@ def label(look: Look, words: str) -> list[Shape]:
     return shapes
 
 
-def legend(kinds: Iterable[str], width: float) -> Shape:
-    """As many columns as fit the width."""
+def legend(kinds: Iterable[str]) -> Shape:
     wanted = set(kinds)
     looks = [look for kind, look in LOOKS.items() if kind in wanted]
-    columns = max(1, int(width // _LEGEND_COLUMN))
     entries = [
         moved(
-            8 + number % columns * _LEGEND_COLUMN,
-            14 + number // columns * _LEGEND_ROW,
+            8 + number % _LEGEND_COLUMNS * _LEGEND_COLUMN,
+            14 + number // _LEGEND_COLUMNS * _LEGEND_ROW,
             *line(look, "M0 0H66"),
             shape("g", head(look), transform="translate(72 0) rotate(-90)"),
             moved(32, 0, *label(look, "")),
@@ -104,8 +103,8 @@ def legend(kinds: Iterable[str], width: float) -> Shape:
         )
         for number, look in enumerate(looks)
     ]
-    rows = -(-len(looks) // columns)
-    return canvas(min(columns, len(looks)) * _LEGEND_COLUMN, rows * _LEGEND_ROW + 6, entries)
+    rows = -(-len(looks) // _LEGEND_COLUMNS)
+    return canvas(min(_LEGEND_COLUMNS, len(looks)) * _LEGEND_COLUMN, rows * _LEGEND_ROW + 6, entries)
 
 
 def drawn(path: str, colour: str, fill: str = "none") -> Shape:

@@ -114,6 +114,23 @@ def test_a_chosen_test_input_stands_in_until_it_is_dropped(ribbon):
     assert ribbon.rows("Report") == REPORT
 
 
+@pytest.mark.parametrize(("control", "sheet"), [("run", "Data"), ("run_all", "Chain Sales")])
+def test_a_chain_with_a_test_input_is_never_run_for_real(windows, control, sheet):
+    book = windows.open(ETL_Tests=TESTS)
+    windows.click("test_input", "A2", "Two")
+    windows.go("A1", sheet)
+    assert windows.click(control) == 2
+    assert "Sales uses the test input 'Two'" in windows.excel.dialogs[-1]
+    assert "Report" not in book.sheet_names()
+
+
+def test_the_test_input_of_a_called_chain_holds_up_no_run(windows):
+    windows.open(ETL_Tests=TESTS, Chain_Main="Action | Value\nCall | Sales")
+    windows.click("test_input", "A2", "Two")
+    assert windows.click("run_all") == 0
+    assert windows.rows("Report") == REPORT
+
+
 def test_run_tests_visits_the_first_failure(ribbon):
     ribbon.open(ETL_Tests=TESTS)
     assert ribbon.click("run_tests", "A2") == 1
@@ -225,3 +242,9 @@ def test_the_calls_into_excel_do_not_grow_with_the_rows(windows, monkeypatch):
         assert len(windows.rows("Report")) == count + 1
         windows.excel.do("ActiveWorkbook.Close False")
     assert calls[0] == calls[1]
+
+
+def test_a_fault_on_a_sheet_that_was_never_made_is_still_told(windows):
+    windows.open("\nSales | Read sheet | | Data\n | Write sheet | | Report\n | Write sheet | | Report!B1")
+    assert windows.click("run", "A1") != 0
+    assert "'Report'!" in windows.excel.dialogs[0]

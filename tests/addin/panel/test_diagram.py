@@ -86,6 +86,15 @@ def test_a_faulty_step_is_red_with_its_error(open_panel):
     expect(panel.page.locator(".card.faulty")).to_have_count(0)
 
 
+def test_a_selected_link_that_is_typed_away_is_no_longer_selected(open_panel):
+    panel = open_panel(shop("Sales | Read sheet | | Orders\nDone | Log | | done | Sales | Sales.ok"), view="diagram")
+    panel.card("Done").dblclick()
+    panel.click_wire("On success: Sales to Done")
+    expect(panel.button("Remove link")).to_be_visible()
+    panel.type("When", "")
+    expect(panel.button("Remove link")).to_have_count(0)
+
+
 def test_zooming_and_selecting_steps_groups_and_links(open_panel):
     panel = open_panel(shop(JOINING), NARROW, view="diagram")
     width = panel.card("Sold").bounding_box()["width"]

@@ -3,7 +3,7 @@
 import { askApproval } from "./approval.js";
 import { complain, dismiss } from "./kit/toast.js";
 import { post } from "./server.js";
-import { refresh, save, sketch, state, steps, update } from "./store.js";
+import { refresh, save, state, steps, update } from "./store.js";
 
 const POLL_MS = 250;
 
@@ -23,7 +23,7 @@ export async function startRun({ to, dry = false } = {}) {
   if (state.pane && !(await save())) return;
   dismiss();
   try {
-    await post("run", { ...sketch(), to_step: steps()[to]?.name, dry_run: dry });
+    await post("run", { chain: state.chain.name, to_step: steps()[to]?.name, dry_run: dry });
   } catch (error) {
     return complain(error);
   }

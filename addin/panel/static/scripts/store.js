@@ -51,7 +51,6 @@ export function sketch(edits = state.edits) {
     chain: state.chain?.name ?? "",
     fingerprint: edits.length ? state.book.fingerprint : null,
     edits: edits.map(({ form, ...edit }) => edit),
-    test: state.test,
   };
 }
 
@@ -74,10 +73,12 @@ export function inTurn(work) {
 
 function adopt({ chain, ...book }, changes = {}) {
   const selected = (changes.selected ?? state.selected).filter((at) => at < (chain?.steps.length ?? 0));
-  const test = chain?.tests.some(({ name }) => name === book.test) ? book.test : null;
   const same = book.fingerprint === state.book?.fingerprint;
   const revision = state.revision + (same && !changes.rebuild ? 0 : 1);
-  const link = revision === state.revision ? state.link : null;
+  // Typing in a form can add or remove links, and the selected one is known only by its place.
+  const linkIn = (described) => JSON.stringify(described?.links[state.link]);
+  const link = revision === state.revision && linkIn(chain) === linkIn(state.chain) ? state.link : null;
+  const test = book.test ?? null;
   update({ book, chain, selected, test, revision, link, refusal: null, reshaping: false });
 }
 
@@ -89,7 +90,8 @@ async function load(chain = state.chain?.name ?? "", changes = {}) {
 
 export const refresh = () => inTurn(() => load());
 
-export const useTest = (test) => inTurn(() => post("choose", { ...sketch(), test }).then(() => load()));
+export const useTest = (test) =>
+  inTurn(() => post("choose", { chain: state.chain.name, test }).then(() => load()));
 
 export const openChain = (name) => inTurn(() => load(name, { selected: [], rebuild: true }));
 

@@ -1,7 +1,7 @@
 // Add Step: the catalogue of actions. Several can be added in a row, and then set up.
 
 import { button, iconButton, spacer, tile } from "../kit/controls.js";
-import { arrowKeys, fill, h } from "../kit/dom.js";
+import { arrowKeys, fill, h, keyName } from "../kit/dom.js";
 import { drag } from "../kit/drag.js";
 import { matcher, plural } from "../kit/words.js";
 import { edit, openPane, state, steps } from "../store.js";
@@ -103,8 +103,7 @@ export function addPane(root) {
   }
 
   function onkeydown(event) {
-    if (event.key !== "Enter" || event.ctrlKey || !current || !event.target.matches("input, [role=option]"))
-      return;
+    if (keyName(event) !== "Enter" || !current || !event.target.matches("input, [role=option]")) return;
     add(current);
     if (event.shiftKey) setUp();
     search.select();
