@@ -10,6 +10,7 @@ from ..values.kinds import TEMPORAL, Kind
 from . import serials
 from .coercion import exact, filled, sentence, to_decimal, to_moment, to_number, to_numeric
 from .precision import divide, snapped
+from .reading import decimal_mark, elapsed_in, moment_in, number_in
 from .table import Table
 from .value import DATE, DATETIME, DECIMAL_DIGITS, DURATION, NUMBER, WHOLE, Error, Failure, Value, constant
 
@@ -101,12 +102,10 @@ def _power(table: Table, base: Value, power: Value) -> Value:
 
 def _with_times(table: Table, sign: str, left: Value, right: Value) -> Value:
     """A blank date gives a blank, where Excel would count from 1900."""
-    if sign == "-" and left.kind in _MOMENTS and right.kind is Kind.TEXT and not right.fixed:
-        right = to_numeric(table, right)
-        return calculate(table, sign, to_numeric(table, left), right)
-    if sign == "-" and left.kind in _MOMENTS and isinstance(right.constant, str):
-        moment = to_moment(table, right)
-        right = moment if not moment.failures and "-" in right.constant.replace("/", "-")[1:] else right
+    if sign == "-" and left.kind in _MOMENTS and right.kind is Kind.TEXT:
+        if not right.fixed:
+            return _less_text(table, left, right)
+        right = to_moment(table, right) if _is_a_date(table, right) else right
     if sign == "-" and right.kind in _MOMENTS and left.kind in (Kind.TEXT, Kind.BLANK):
         left = to_moment(table, left)
     dated = [side.kind in _MOMENTS for side in (left, right)]
@@ -127,6 +126,22 @@ def _with_times(table: Table, sign: str, left: Value, right: Value) -> Value:
     dtype = DATE if in_days else DATETIME
     answer = serials.from_microseconds(pl.when(~outside).then(count), dtype)
     return Value(answer, dtype, (*failures, Failure.of(outside, Error.NUM, "the date is outside the calendar")))
+
+
+def _less_text(table: Table, moment: Value, text: Value) -> Value:
+    """The column may hold dates or days, so the answer is a number either way."""
+    left, right = to_numeric(table, moment), to_numeric(table, text)
+    days = calculate(table, "-", left, right)
+    return replace(days, expr=pl.when(left.expr.is_not_null() & right.expr.is_not_null()).then(days.expr))
+
+
+def _is_a_date(table: Table, text: Value) -> bool:
+    """As opposed to a number of days, or a time."""
+    locale = table.rules.scope.locale
+    days = pl.coalesce(
+        number_in(text.expr, decimal_mark(locale, typed_in_formula=True)), elapsed_in(text.expr).cast(WHOLE)
+    )
+    return pl.select(days).item() is None and pl.select(moment_in(text.expr, locale)).item() is not None
 
 
 def _microseconds(value: Value) -> pl.Expr:

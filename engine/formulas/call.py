@@ -10,6 +10,7 @@ from ..model.problems import ChainsheetError
 from ..values.kinds import Kind
 from .arithmetic import TOO_LARGE, finite
 from .coercion import filled, sentence, to_boolean, to_moment, to_number, to_numeric, to_text
+from .precision import nudged
 from .ranges import Argument, Block, Range, Spread
 from .syntax import Application, Node
 from .table import Table
@@ -96,8 +97,7 @@ class Call:
         value = self.numeric(index, default)
         if value.dtype == WHOLE:
             return value.expr.clip(-int(_LARGEST_COUNT), int(_LARGEST_COUNT))
-        # So that 2.9999999999999996, which Excel shows as 3, is 3.
-        number = to_number(self.table, value).expr * (1 + 1e-15)
+        number = nudged(to_number(self.table, value).expr)
         return self.stage(number.clip(-_LARGEST_COUNT, _LARGEST_COUNT).cast(WHOLE, strict=False))
 
     def text(self, index: int, default: str = "") -> pl.Expr:
@@ -131,7 +131,7 @@ class Call:
         if value.constant is None:
             return default
         found: Any = value.constant
-        chosen = type(default)(found)
+        chosen = type(default)(nudged(found) if isinstance(found, float) and type(default) is int else found)
         if choices and chosen not in choices:
             raise self.refuse(index, f"one of {', '.join(map(str, choices))}")
         return chosen

@@ -4,7 +4,9 @@ import operator
 from collections.abc import Callable
 
 import polars as pl
+from msgspec.structs import replace
 
+from ..model.limits import EXCEL_DIGITS
 from ..values.kinds import TEMPORAL, Kind
 from .coercion import filled, refuse_nested, to_boolean, to_moment, to_number, to_numeric, to_text
 from .precision import NEAR, equal_range, significant
@@ -42,8 +44,29 @@ def _compare(table: Table, sign: str, left: Value, right: Value) -> Value:
         return Value(test(pl.lit(ranks[0]), pl.lit(ranks[1])), BOOLEAN, failures)
     if right.constant == "" and left.kind is not Kind.TEXT:
         return Value(test(left.expr.is_null().cast(WHOLE), pl.lit(1)), BOOLEAN, failures)
+    answer = _compare_as_one_type(table, sign, left, right)
+    if not is_whole_beside_text(left, right):
+        return answer
+    return replace(answer, expr=test(every_digit(left), every_digit(right)).fill_null(answer.expr))
+
+
+def is_whole_beside_text(left: Value, right: Value) -> bool:
+    """Such text may be an id with more digits than a number holds."""
+    whole = any(side.kind in (Kind.WHOLE, Kind.DECIMAL) and not side.scale for side in (left, right))
+    return whole and Kind.TEXT in (left.kind, right.kind)
+
+
+def every_digit(value: Value) -> pl.Expr:
+    """A whole number, or text that is too long to be read as one exactly. Blank for other text."""
+    if value.kind is not Kind.TEXT:
+        return value.masked.to_physical().cast(pl.Int128)
+    long = pl.when(value.expr.str.len_bytes() > EXCEL_DIGITS).then(value.masked)
+    return long.str.strip_chars().cast(pl.Int128, strict=False)
+
+
+def _compare_as_one_type(table: Table, sign: str, left: Value, right: Value) -> Value:
     left, right = _comparable(table, left, right)
-    failures = (*left.failures, *right.failures)
+    test, failures = COMPARISONS[sign], (*left.failures, *right.failures)
     if left.kind in TEMPORAL:
         counts = (microseconds(side.expr, side.kind).fill_null(_LONG_AGO) for side in (left, right))
         return Value(test(*counts), BOOLEAN, failures)

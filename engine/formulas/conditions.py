@@ -1,6 +1,5 @@
 """Conditions on the rows of a range, and the totals of the rows that meet them."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -13,16 +12,17 @@ from ..values.hidden import column
 from ..values.kinds import TEMPORAL, Kind
 from .call import Call
 from .coercion import refuse_nested, to_decimal, to_number, to_text
-from .comparison import conversion_for
-from .patterns import has_wildcards, wildcard_pattern
+from .comparison import conversion_for, every_digit, is_whole_beside_text
+from .patterns import wildcard_pattern
 from .ranges import Range
 from .serials import microseconds
-from .syntax import Constant, Operation
 from .table import Table
 from .tallying import COUNT, How, Tally, Test, holds, prepare
-from .value import TEXT, WHOLE, Value, constant
+from .value import DECIMAL_DIGITS, WHOLE, Value
 
-_SIGN = re.compile("<>|<=|>=|[<>=]|")
+_DIGITS = pl.Decimal(DECIMAL_DIGITS, 0)
+# The key of a fraction, which must neither be blank nor match a whole number.
+_NO_WHOLE = 1 - 10**DECIMAL_DIGITS
 # A table up to this size is cheap enough to look through again for each batch of the rows that stream past.
 _SMALL = 50_000
 
@@ -48,6 +48,8 @@ def condition(call: Call, values: Range, sign: str, wanted: Value, *, wild: bool
         pattern = wildcard_pattern(wanted.expr, whole=True)
         text = table.stage(to_text(table, values.value).masked)
         return Condition(text, "like" if sign == "=" else "unlike", pattern, wanted.fixed)
+    if sign in ("=", "<>") and is_whole_beside_text(values.value, wanted):
+        return Condition(_whole_key(table, values.value), sign, _whole_key(call.table, wanted), wanted.fixed)
     convert = conversion_for(values.value, wanted)
     key, probe = convert(table, values.value), convert(call.table, wanted)
     if Kind.NUMBER in (key.kind, probe.kind):
@@ -58,6 +60,20 @@ def condition(call: Call, values: Range, sign: str, wanted: Value, *, wild: bool
     return Condition(sort_key(key), sign, sort_key(probe), wanted.fixed)
 
 
+def _whole_key(table: Table, value: Value) -> pl.Expr:
+    if value.kind is not Kind.TEXT:
+        return every_digit(value)
+    read = to_number(table, value)
+
+    def build(table: Table) -> Value:
+        number = table.stage(sort_key(read))
+        whole = pl.when(number == number.floor()).then(number).cast(pl.Int128, strict=False)
+        fraction = pl.when(number.is_not_null()).then(pl.lit(_NO_WHOLE, pl.Int128))
+        return Value(pl.coalesce(every_digit(value), whole, fraction).cast(_DIGITS, strict=False), _DIGITS)
+
+    return every_digit(table.work(build, value))
+
+
 def sort_key(value: Value) -> pl.Expr:
     if value.kind is Kind.TEXT:
         return pl.when(value.expr != "").then(value.masked).str.to_lowercase()
@@ -66,40 +82,6 @@ def sort_key(value: Value) -> pl.Expr:
     if value.kind is Kind.DECIMAL:
         return value.masked.to_physical()
     return microseconds(value.masked, value.kind) if value.kind in TEMPORAL else value.masked.cast(WHOLE)
-
-
-def typed_wildcards(call: Call, index: int) -> bool:
-    """Only wildcards in the formula or a parameter count. In the data, `A*` is just a code."""
-    node, value = call.node.arguments[index], call.raw(index)
-    if value.fixed:
-        return isinstance(value.constant, str) and has_wildcards(value.constant)
-    pieces = [node.first, *(piece for _, piece in node.rest)] if isinstance(node, Operation) else []
-    texts = [call.compile(piece).constant for piece in pieces]
-    return any(isinstance(text, str) and has_wildcards(text) for text in texts)
-
-
-def criterion(call: Call, values: Range, index: int) -> Condition:
-    """A criterion as COUNTIF takes it: a value, `">5"`, `"<="&[@Date]` or `"a*"`."""
-    node, wanted, sign = call.node.arguments[index], call.value(index), ""
-    start = wanted.constant
-    if isinstance(node, Operation) and {mark for mark, _ in node.rest} == {"&"} and not wanted.fixed:
-        start = call.compile(node.first).constant
-    if isinstance(start, str):
-        sign = _SIGN.findall(start)[0]
-        rest = wanted.expr.str.slice(len(sign))
-        wanted = constant(start[len(sign) :]) if wanted.fixed else Value(call.stage(rest), TEXT)
-    if sign and isinstance(node, Operation) and len(node.rest) == 1:
-        # What follows a lone sign keeps its type, with no trip through text.
-        joined_on = call.compile(node.rest[0][1])
-        alone = isinstance(node.first, Constant) and node.first.value == sign
-        wanted = joined_on if alone and joined_on.kind not in (Kind.TEXT, Kind.BLANK) else wanted
-    if wanted.constant == "" and sign in ("", "=", "<>"):
-        present = values.value.masked != "" if values.value.kind is Kind.TEXT else values.value.masked.is_not_null()
-        return Condition(present.fill_null(False), "=", pl.lit(sign == "<>"), True)
-    if isinstance(wanted.constant, str) and sign[:1] in ("<", ">") and sign != "<>":
-        number = to_number(call.table, wanted)
-        wanted = wanted if number.failures or values.value.kind in TEMPORAL else number
-    return condition(call, values, sign or "=", wanted, wild=typed_wildcards(call, index))
 
 
 def tally(

@@ -192,7 +192,9 @@ class Parser:
         return Array(position, tuple(map(tuple, rows)), reach=Reach(items=len(rows) * len(rows[0])))
 
     def _item(self) -> object:
-        if self._skip("-") and self._next.kind == "number":
+        if self._skip("-"):
+            if self._next.kind != "number":
+                raise self._unexpected("a number")
             return -_number(self._tokens.pop())
         if self._tokens[-1].kind in ("number", "text", "error") or fold(self._next.text) in _TRUTHS:
             item = self._leaf(self._tokens.pop())

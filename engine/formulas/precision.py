@@ -46,6 +46,11 @@ def at_excel_digits(number: pl.Expr) -> pl.Expr:
     return significant(number, (size < 10.0**EXCEL_DIGITS) & ((size >= 1e9) | (number.round(6) != number)))
 
 
+def nudged[Number: (pl.Expr, float)](number: Number) -> Number:
+    """For cutting to a whole number, so that 2.9999999999999996, which Excel shows as 3, is 3."""
+    return number * (1 + 1e-15)
+
+
 def half_away(number: pl.Expr) -> pl.Expr:
     """To the nearest whole number, from 15 digits. A nudge settles all but a very few rows."""
     surely, perhaps = ((number * (1 + nudge)).round(mode="half_away_from_zero") for nudge in (2 * EPSILON, NEAR))

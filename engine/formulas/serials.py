@@ -49,9 +49,10 @@ def serial(expr: pl.Expr, kind: Kind) -> pl.Expr:
     return divide(count.cast(NUMBER), DAY)
 
 
-def from_serial(number: pl.Expr) -> pl.Expr:
-    """The date-time of a serial number; blank if Excel has none for it."""
-    days = pl.when(number.is_between(0, LAST_SERIAL + 1, "left")).then(number)
+def from_serial(number: pl.Expr, *, before_1900: bool = False) -> pl.Expr:
+    """The date-time of a serial number; blank if Excel has none for it, unless it may be `before_1900`."""
+    first = FIRST_DAY + UNIX_SERIAL - 1 if before_1900 else 0
+    days = pl.when(number.is_between(first, LAST_SERIAL + 1, "left")).then(number)
     shift = (number < _MARCH_1900 - 1).cast(WHOLE) - UNIX_SERIAL
     return (days_as_microseconds(days) + shift * DAY).cast(DATETIME)
 

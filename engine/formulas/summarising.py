@@ -118,7 +118,7 @@ def summarise(
     group_faults: list[Fault] = []
     results: dict[str, pl.Expr] = {}
     for name, formula in formulas.items():
-        setting = f"[{name}]"
+        setting, name = f"[{name}]", find(name, by) or name
         try:
             value = compiler.value(formula.root, Place(compiler.groups))
         except ChainsheetError as fault:

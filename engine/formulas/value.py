@@ -84,7 +84,7 @@ class Value(Struct, frozen=True, eq=False):
     constant: object = _VARIES
     integral: bool = False
     """A number that is known to have no fraction, so that a date plus it is still a date."""
-    typed: bool = False
+    as_read: bool = False
     """It is a column as it came in, whose text may be numbers that a stray value kept from their type."""
 
     @property
@@ -152,4 +152,4 @@ def normalised(expr: pl.Expr, dtype: pl.DataType) -> Value:
         expr = expr.cast(TEXT)
     elif isinstance(dtype, pl.Datetime) and dtype.time_zone:
         expr = expr.dt.replace_time_zone(None)
-    return Value(expr if dtype == wanted else expr.cast(wanted, strict=False), wanted, typed=True)
+    return Value(expr if dtype == wanted else expr.cast(wanted, strict=False), wanted, as_read=True)

@@ -1,1 +1,1 @@
-"""The functions, one module a family. Every module here is imported when a formula first needs one."""
+"""The functions, one module a family. A module is imported when a formula first needs one of its own."""

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from ...values.kinds import TEMPORAL
 from ..call import Call
 from ..coercion import filled
-from ..conditions import Condition, criterion, tally
+from ..conditions import Condition, tally
+from ..criteria import criterion
 from ..pooling import Convert, numbers_or_times
 from ..ranges import Range
 from ..registry import Category

@@ -8,7 +8,7 @@ from ..call import Call
 from ..coercion import filled, refuse_nested, to_moment, to_numeric
 from ..formatting.plain import in_batches
 from ..formatting.showing import format_of, format_with
-from ..precision import divide, power_of_ten
+from ..precision import divide, nudged, power_of_ten
 from ..registry import Category
 from ..table import Table
 from ..value import NUMBER, TEXT, WHOLE, Error, Value
@@ -65,7 +65,9 @@ def _with_places(call: Call, before: pl.Expr, *, brackets: bool = False) -> Valu
 
     def code(table: Table) -> Value:
         point = (
-            pl.lit("0.").str.pad_end(places.expr.cast(NUMBER).clip(0, 100).cast(WHOLE) + 2, "0").str.strip_suffix(".")
+            pl.lit("0.")
+            .str.pad_end(nudged(places.expr.cast(NUMBER)).clip(0, 100).cast(WHOLE) + 2, "0")
+            .str.strip_suffix(".")
         )
         plain = before + point
         return Value(pl.format("{};({})", plain, plain) if brackets else plain, TEXT)

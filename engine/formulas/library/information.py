@@ -8,7 +8,8 @@ from ...values.kinds import NUMERIC, TEMPORAL, Kind
 from ..call import Call
 from ..reading import decimal_mark, number_in
 from ..registry import Category
-from ..value import BOOLEAN, TEXT, WHOLE, Error, Value, constant, error, failed, first_failure
+from ..value import BOOLEAN, NUMBER, TEXT, WHOLE, Error, Value, constant, error, failed, first_failure
+from .rounding import to_whole
 
 function = Category("Information")
 
@@ -18,15 +19,21 @@ def _error_code(call: Call) -> pl.Expr:
     return first_failure(failures).code if failures else pl.lit(None, TEXT)
 
 
+def _may_hold_numbers(value: Value) -> bool:
+    return value.kind is Kind.TEXT and value.as_read and not value.fixed
+
+
+def _numerals(call: Call, text: Value) -> pl.Expr:
+    """In a text column, what Excel would have opened as a number counts as one. Blank for the rest."""
+    mark = decimal_mark(call.table.rules.scope.locale, typed_in_formula=True)
+    return pl.when(~text.expr.str.contains(r"^\s*0[0-9]")).then(number_in(text.expr, mark))
+
+
 def _is(call: Call, kinds: Collection[Kind]) -> pl.Expr:
-    """In a text column, what Excel would have opened as a number counts as one."""
     value = call.raw(0)
     holds = value.expr.is_not_null() & (value.kind in kinds)
-    if value.kind is Kind.TEXT and value.typed and not value.fixed:
-        mark = decimal_mark(call.table.rules.scope.locale, typed_in_formula=True)
-        code = value.expr.str.contains(r"^\s*0[0-9]")
-        numeric = (number_in(value.expr, mark).is_not_null() & ~code).fill_null(False)
-        holds = pl.when(numeric).then(Kind.NUMBER in kinds).otherwise(holds)
+    if _may_hold_numbers(value):
+        holds = pl.when(_numerals(call, value).is_not_null()).then(Kind.NUMBER in kinds).otherwise(holds)
     return holds & ~failed(value.failures) if value.failures else holds
 
 
@@ -92,7 +99,7 @@ def na(call: Call) -> Value:
 
 def _odd(call: Call) -> pl.Expr:
     number = call.numeric(0)
-    return (number.expr if number.dtype == WHOLE else call.number(0).abs().floor()) % 2 != 0
+    return (number.expr if number.dtype == WHOLE else to_whole(call.table, call.number(0), "down")) % 2 != 0
 
 
 @function("ISEVEN(number)", "Whether its whole part is even.", "ISEVEN(4.7)", "TRUE")
@@ -107,12 +114,18 @@ def isodd(call: Call) -> Value:
 
 @function("N(value)", "A number as it is, TRUE as 1, and text as 0.", "N(TRUE)", "1")
 def n(call: Call) -> Value:
-    return constant(0) if call.value(0).kind is Kind.TEXT else call.numeric(0)
+    value = call.value(0)
+    if value.kind is not Kind.TEXT:
+        return call.numeric(0)
+    return Value(_numerals(call, value).fill_null(0.0), NUMBER) if _may_hold_numbers(value) else constant(0)
 
 
 @function("T(value)", "Text as it is, and anything else as empty text.", 'T("a")', "a")
 def t(call: Call) -> Value:
-    return call.text_value(0) if call.value(0).kind is Kind.TEXT else constant("")
+    value = call.value(0)
+    if _may_hold_numbers(value):
+        return Value(pl.when(_numerals(call, value).is_null()).then(call.text(0)).otherwise(pl.lit("")), TEXT)
+    return call.text_value(0) if value.kind is Kind.TEXT else constant("")
 
 
 @function(

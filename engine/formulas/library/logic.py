@@ -10,6 +10,7 @@ from ...values.kinds import Kind
 from ..call import Call
 from ..coercion import alike, filled, sentence, to_boolean
 from ..comparison import compare
+from ..precision import nudged
 from ..ranges import Block, Range, is_number
 from ..registry import Category
 from ..value import BOOLEAN, NUMBER, WHOLE, Error, Failure, Value, constant, error, failed, first_failure
@@ -91,7 +92,7 @@ def switch(call: Call) -> Value:
 @function("CHOOSE(position, value, ...)", "The value at a position.", 'CHOOSE(2, "low", "high")', "high")
 def choose_(call: Call) -> Value:
     given = call.numeric(0)
-    position = given.expr.cast(NUMBER).floor()
+    position = nudged(given.expr.cast(NUMBER)).floor()
     cases = [(_truth(call, position == index, given), call.raw(index)) for index in range(1, len(call))]
     return choose(call, cases, failing(Error.VALUE, "CHOOSE has no value at position {}", given))
 

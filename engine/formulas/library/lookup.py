@@ -4,11 +4,13 @@ import polars as pl
 
 from ...model.problems import ChainsheetError
 from ..call import Call
-from ..conditions import condition, tally, typed_wildcards
+from ..conditions import condition, tally
+from ..criteria import typed_wildcards
 from ..pooling import pick
+from ..precision import nudged
 from ..ranges import Block, Range
 from ..registry import Category
-from ..value import BOOLEAN, WHOLE, Error, Value, carried, constant, error, normalised
+from ..value import BOOLEAN, NUMBER, WHOLE, Error, Value, carried, constant, error, normalised
 from .logic import choose, failing
 
 function = Category("Lookup")
@@ -178,7 +180,9 @@ def vlookup(call: Call) -> Value:
 )
 def index(call: Call) -> Value:
     given, position = call.arguments[0], call.numeric(1)
-    place = call.table.work(lambda _: Value(position.expr.cast(WHOLE, strict=False) - 1, WHOLE), position)
+    place = call.table.work(
+        lambda _: Value(nudged(position.expr.cast(NUMBER)).cast(WHOLE, strict=False) - 1, WHOLE), position
+    )
     listed = given.value if isinstance(given, Range) and given.table is call.table else given
     if isinstance(listed, Value) and isinstance(listed.dtype, pl.List):
         items = call.stage(call.take(listed).expr)

@@ -129,7 +129,8 @@ def _counts(call: Call) -> list[pl.Expr]:
     counts = [call.stage(call.number(index)) for index in range(len(call))]
     for count in counts:
         call.fail(~count.is_between(0, 2.0**53), Error.NUM, f"{call.name} has no answer for {{}}", count)
-    return [call.stage(count.clip(0, 2.0**53).cast(WHOLE, strict=False).fill_null(0)) for count in counts]
+    wholes = (to_whole(call.table, count.clip(0, 2.0**53), "down") for count in counts)
+    return [call.stage(whole.cast(WHOLE, strict=False).fill_null(0)) for whole in wholes]
 
 
 def _common_divisor(call: Call, one: pl.Expr, other: pl.Expr) -> pl.Expr:

@@ -13,7 +13,7 @@ from ..arithmetic import TOO_LARGE, calculate
 from ..call import Call
 from ..coercion import exact, to_decimal, to_moment, to_number
 from ..comparison import compare
-from ..precision import LARGEST_POWER, NEAR, divide, half_away, power_of_ten, significant
+from ..precision import LARGEST_POWER, NEAR, divide, half_away, nudged, power_of_ten, significant
 from ..registry import Category
 from ..table import Table
 from ..value import DATE, DECIMAL_DIGITS, DURATION, NUMBER, WHOLE, Error, Value, constant
@@ -57,7 +57,7 @@ def _steps(count: pl.Expr, step: pl.Expr, way: Way) -> pl.Expr:
 
 def to_places(call: Call, way: Way, given: Value) -> Value:
     value, table = call.numeric(0), call.table
-    places = int(given.constant) if isinstance(given.constant, int | float) else None
+    places = int(nudged(min(max(given.constant, -1e9), 1e9))) if isinstance(given.constant, int | float) else None
     if value.kind is not Kind.NUMBER and places is not None and places >= value.scale:
         return value
     if value.kind is Kind.DECIMAL and places is not None and value.scale - places < DECIMAL_DIGITS:
@@ -70,7 +70,7 @@ def to_places(call: Call, way: Way, given: Value) -> Value:
         scaled = call.stage(number * scale)
         rounded = divide(to_whole(table, scaled, way), scale)
     else:
-        count = given.expr.cast(NUMBER).clip(-LARGEST_POWER, LARGEST_POWER).cast(WHOLE, strict=False)
+        count = nudged(given.expr.cast(NUMBER)).clip(-LARGEST_POWER, LARGEST_POWER).cast(WHOLE, strict=False)
         scale = call.stage(power_of_ten(count.abs()))
         scaled = call.stage(pl.when(count < 0).then(divide(number, scale)).otherwise(number * scale))
         whole = to_whole(table, scaled, way)

@@ -65,7 +65,7 @@ def _like_its_values(call: Call, given: list[Value | Range | Block], number: pl.
     """The middle of dates is a date-time, and of times a duration."""
     kinds = {Kind.NUMBER if isinstance(part, Block) else value_of(part).kind for part in given}
     if kinds <= {Kind.DATE, Kind.DATETIME}:
-        return Value(serials.from_serial(call.stage(number)), DATETIME)
+        return Value(serials.from_serial(call.stage(number), before_1900=True), DATETIME)
     if kinds <= {Kind.TIME, Kind.DURATION}:
         return Value(serials.days_as_microseconds(number).cast(DURATION), DURATION)
     return call.finite(number)

@@ -14,6 +14,7 @@ from ..coercion import alike, as_key, filled, to_number, to_numeric, without_emp
 from ..pooling import Pool, numbers_or_times, parts, per_part, value_of
 from ..precision import EPSILON, coarse_part, divide
 from ..ranges import Block, Range, is_number
+from ..reading import decimal_mark, number_in
 from ..registry import Category
 from ..table import Table
 from ..value import DATETIME, DURATION, NUMBER, TEXT, WHOLE, Error, Value, constant, failed
@@ -88,7 +89,7 @@ def average(call: Call) -> Value:
     found = parts(call, averageable, given)
     mean = mean_from(call, total_of(call, found), count_of(call, found))
     if all(not isinstance(part, Block) and value_of(part).kind in (Kind.DATE, Kind.DATETIME) for part in given):
-        return Value(serials.from_serial(call.stage(mean.expr)), DATETIME)
+        return Value(serials.from_serial(call.stage(mean.expr), before_1900=True), DATETIME)
     return mean
 
 
@@ -211,7 +212,9 @@ def _extreme(call: Call, *, greatest: bool) -> Value:
         typed = [part for part in given if isinstance(part, Block) or value_of(part).kind is not Kind.BLANK]
         return extreme_of(call, parts(call, numbers_or_times, typed or given), greatest=greatest)
     pool = Pool.of(call, without_empty_text, given)
-    numbers = pool.derived(lambda texts: texts.str.strip_chars().cast(NUMBER, strict=False))
+    mark = decimal_mark(call.table.rules.scope.locale, typed_in_formula=True)
+    # Reading is slow, so words and codes are passed over.
+    numbers = pool.derived(lambda texts: number_in(pl.when(~texts.str.contains("[A-DF-Za-df-z]")).then(texts), mark))
     lower = pool.derived(lambda texts: texts.str.to_lowercase())
     by_number, by_letter = (pool.at_extreme(keys, greatest=greatest) for keys in (numbers, lower))
     return Value(pl.when(numbers.count() == pool.count()).then(by_number).otherwise(by_letter), TEXT)

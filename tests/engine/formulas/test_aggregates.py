@@ -3,7 +3,7 @@
 import math
 import operator
 import random
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import polars as pl
@@ -247,3 +247,52 @@ def test_lookups_and_ranges_of_keys_never_compare_every_pair(monkeypatch):
     assert answers('COUNTIF([a], "<>" & [@a])', rows)[0] == 59_999
     with pytest.raises(ChainsheetError, match="more than 1,000 pairs"):
         answers('MAXIFS([a], [a], "<>" & [@a])', rows)
+
+
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        'IF([@n] > 1, ">1", "<5")',
+        'IF([@n] > 1, ">", "<") & [@n]',
+        'CONCAT(">", [@n])',
+        'IF([@k] = "all", "*", [@k])',
+        'SWITCH([@n], 1, [@k], [@k] & "*")',
+    ],
+)
+def test_an_operator_that_would_be_taken_for_text_is_refused(criterion):
+    with pytest.raises(ChainsheetError, match="as plain text"):
+        answers(f"COUNTIF([k], {criterion})", {"k": ["a", "b"], "n": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("criterion", "expected"),
+    [
+        ('IF(All, "*", [@k])', [1, 1, 1]),
+        ('IF(All, [@k], [@k] & "*")', [2, 1, 1]),
+        ('IF(All, [@k], "<>" & [@k])', [2, 2, 2]),
+        ('SWITCH([@k], ">5", "a", "none")', [0, 0, 1]),
+        ('CONCAT([@k], ">")', [0, 0, 0]),
+    ],
+)
+def test_a_criterion_can_be_chosen(criterion, expected):
+    assert answers(f"COUNTIF([k], {criterion})", {"k": ["a", "ab", ">5"]}, parameters={"All": False}) == expected
+
+
+def test_a_limit_that_cannot_be_read_is_an_error():
+    assert answers('COUNTIF([a], ">1.5")', {"a": [2.0]}, locale="de-DE") == ["#VALUE!"]
+    assert answers('COUNTIF([a], ">31/02/2025")', {"a": [date(2025, 3, 1)]}) == ["#VALUE!"]
+
+
+@pytest.mark.parametrize(("texts", "locale"), [(["1,200", "900", "£50"], None), (["10,2", "9,1"], "de-DE")])
+def test_the_greatest_of_written_numbers_goes_by_size(texts, locale):
+    assert answers("MAX([a])", {"a": texts}, locale=locale)[0] == texts[0]
+    assert answers("MAX([@a], [@b])", {"a": texts[:1], "b": texts[1:2]}, locale=locale) == texts[:1]
+
+
+@pytest.mark.parametrize("name", ["AVERAGE", "MEDIAN"])
+def test_the_middle_of_dates_before_1900(name):
+    assert answers(f"{name}([a])", {"a": [date(1850, 1, 1), date(1850, 1, 3)]})[0] == datetime(1850, 1, 2)
+
+
+def test_a_result_named_like_a_key_replaces_it_in_any_case():
+    assert grouped({"Key": ["a"]}, ["Key"], {"key": "UPPER([Key])"})[0].to_dicts() == [{"Key": "A"}]

@@ -246,3 +246,64 @@ def test_random_numbers_differ_between_rows():
 
 def test_a_blank_time_is_rounded_to_a_blank():
     assert answers('MROUND([a], "0:15")', {"a": [NOON, None]}) == [NOON, None]
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "expected"),
+    [
+        ("1 March 2025", None, 30),
+        ("2025-03-01", None, 30),
+        ("01.03.2025", "de-DE", 30),
+        ("3", None, date(2025, 3, 28)),
+        ("-3", None, date(2025, 4, 3)),
+        ("6:00", None, datetime(2025, 3, 30, 18)),
+    ],
+)
+def test_a_date_less_typed_text(text, locale, expected):
+    assert answers(f'[a] - "{text}"', {"a": [DAY, None]}, locale=locale) == [expected, None]
+
+
+def test_a_date_less_a_text_column_is_blank_if_either_is():
+    rows = {"a": [DAY, None, DAY, DAY], "b": ["2025-03-01", "2025-03-01", None, "soon"]}
+    assert answers("[a] - [b]", rows) == [30, None, None, "#VALUE!"]
+
+
+@pytest.mark.parametrize("three", ["[a] / 0.1", "0.3 / 0.1"])
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ('CHOOSE(#, "a", "b", "c")', "c"),
+        ('INDEX({"a", "b", "c"}, #)', "c"),
+        ("ISODD(#)", True),
+        ("FACT(#)", 6),
+        ("GCD(#, 6)", 3),
+        ("ROUND(1.23456, #)", 1.235),
+        ("FIXED(1.23456, #)", "1.235"),
+        ("VLOOKUP(1, {1, 2, 3}, 0.3 / 0.1)", 3),
+    ],
+)
+def test_a_number_that_shows_as_whole_is_not_cut_to_the_one_below(formula, three, expected):
+    assert answers(formula.replace("#", three), {"a": [0.3]}) == [expected]
+
+
+@pytest.mark.parametrize("whole", [int, Decimal])
+def test_long_ids_match_text_digit_for_digit(whole):
+    ids = [whole(12345678901234567), whole(12), whole(1)]
+    texts = ["12345678901234568", "12345678901234567", "0012", "1.5", None]
+    rows, steps = {"a": ids, "b": texts[:1] + texts[2:4]}, {"Known": {"Id": texts}}
+    assert answers("[a] = [b]", rows) == [False, True, False]
+    assert answers("[b] > [a]", rows) == [True, False, True]
+    assert answers("MATCH([a], Known[Id], 0)", rows, steps=steps) == [2, 3, "#N/A"]
+    assert answers('COUNTIF([a], "12345678901234568")', rows) == [0, 0, 0]
+    assert answers('COUNTIF([a], "<>1.5")', {"a": [whole(1), None]}) == [2, 2]
+
+
+def test_n_and_t_agree_with_isnumber_on_a_text_column():
+    rows = {"a": ["12.5", "n/a", "007", None]}
+    assert answers("N([a])", rows) == [12.5, 0, 0, 0]
+    assert answers("T([a])", rows) == [None, "n/a", "007", None]
+
+
+def test_a_minus_in_a_list_needs_a_number():
+    with pytest.raises(ChainsheetError, match="where a number should be"):
+        parse("OR(1 = {-TRUE, 2})")
