@@ -1,39 +1,21 @@
 """Steps that send rows different ways."""
 
 import polars as pl
+from msgspec.structs import replace
 from pydantic import Field
 
-from ..formulas import compute
 from ..model.limits import DISTRIBUTE_EXITS
 from ..model.links import ERROR_EXIT, OUTCOMES
 from ..model.names import fold
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
 from ..values.hidden import scratch_name
-from ..values.kinds import Kind
 from .base import Action, Category, Example, Reach
 from .context import Context
+from .parts.formulas import condition, reach_of
 from .settings import Formula
 
 _OTHER = "other"
-
-
-def condition(
-    rows: pl.LazyFrame, formula: Formula, context: Context, setting: str
-) -> tuple[pl.LazyFrame, pl.Expr, list[Fault]]:
-    """The rows with working columns added, whether the formula holds, and why it may not be workable."""
-    with context.blaming(setting):
-        computed = compute(rows, formula, context, want=Kind.BOOLEAN)
-        return computed.rows, computed.value, computed.faults(", ".join(formula.columns), setting)
-    return rows, pl.lit(True), []
-
-
-def only_where(faults: list[Fault], applies: pl.Expr) -> list[Fault]:
-    return [Fault(fault.where & applies, fault.column, fault.code, fault.message, fault.setting) for fault in faults]
-
-
-def reach_of(*formulas: Formula) -> Reach:
-    return Reach.TABLE if any(formula.whole_table for formula in formulas) else Reach.ROW
 
 
 class Filter(Action):
@@ -91,7 +73,7 @@ class Switch(Action):
                     raise ChainsheetError(f"'{exit}' already has a meaning after a step's name. Choose another.")
             rows, holds, own_faults = condition(rows, formula, context, f"[{exit}]")
             undecided, taken = pl.col(taken), scratch_name()
-            faults += only_where(own_faults, undecided.is_null())
+            faults += [replace(fault, where=fault.where & undecided.is_null()) for fault in own_faults]
             rows = rows.with_columns(pl.coalesce(undecided, pl.when(holds).then(number)).alias(taken))
         rows = context.reject(rows, faults)
         for number, exit in enumerate(self.cases):

@@ -5,17 +5,16 @@ import re
 import polars as pl
 from pydantic import Field
 
-from ..formulas import compute, summarise
-from ..model.names import find, fold
+from ..formulas import summarise
+from ..model.names import find
 from ..model.problems import ChainsheetError
 from ..model.template import Template
-from ..values.faults import Fault
-from ..values.hidden import HIDDEN, column, scratch_name, visible
+from ..values.hidden import HIDDEN, column
 from ..values.json_text import parse_json
 from ..values.json_values import records_to_frame
 from .base import Action, Category, Example, Reach
-from .branches import reach_of
 from .context import Context
+from .parts.formulas import calculated, reach_of
 from .parts.keys import group_keys
 from .settings import Columns, Formula, Text
 
@@ -109,51 +108,7 @@ class Calculate(Action):
         return reach_of(*self.formulas.values())
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        incoming = visible(rows.collect_schema())
-        results: dict[str, str] = {}
-        originals: dict[str, str] = {}
-        failures: dict[str, str] = {}
-        faults: list[Fault] = []
-        for typed_name, formula in self.formulas.items():
-            name = find(typed_name, incoming) or typed_name
-            value, own_faults = pl.lit(None), []
-            with context.blaming(f"[{typed_name}]"):
-                computed = compute(rows, formula, context)
-                rows, value, own_faults = computed.rows, computed.value, computed.faults(name, f"[{typed_name}]")
-            replaced = set(results)
-            results[name] = scratch_name()
-            added = {results[name]: value}
-            if own_faults:
-                # A fault that only follows from an earlier one would hide the true reason.
-                earlier = [~pl.col(failures[key]) for key in map(fold, formula.columns) if key in failures]
-                failures[fold(name)] = scratch_name()
-                added[failures[fold(name)]] = pl.any_horizontal(each.where for each in own_faults).fill_null(False)
-                faults += [_pinned(each, earlier, replaced, added) for each in own_faults]
-            if name in incoming:
-                originals[name] = scratch_name()
-                added[originals[name]] = column(name)
-            rows = rows.with_columns(**added).with_columns(pl.col(results[name]).alias(name))
-        if not faults:
-            return rows
-        as_it_came = rows.drop(name for name in results if name not in originals).with_columns(
-            pl.col(original).alias(name) for name, original in originals.items()
-        )
-        return context.reject(as_it_came, faults).with_columns(
-            pl.col(each).alias(name) for name, each in results.items()
-        )
-
-
-def _pinned(fault: Fault, provided: list[pl.Expr], replaced: set[str], added: dict[str, pl.Expr]) -> Fault:
-    """Bad rows are judged as they came in, so what a fault says of earlier results is `added` as a copy."""
-
-    def kept(part: str | pl.Expr) -> str | pl.Expr:
-        if isinstance(part, str) or replaced.isdisjoint(part.meta.root_names()):
-            return part
-        added[name := scratch_name()] = part
-        return pl.col(name)
-
-    where = pl.all_horizontal(kept(fault.where), *provided)
-    return Fault(where, fault.column, kept(fault.code), kept(fault.message), fault.setting)
+        return calculated(rows, self.formulas, context)
 
 
 class Group(Action):

@@ -18,8 +18,9 @@ from ..values.faults import Fault
 from ..values.hidden import HIDDEN, column, only_visible, visible
 from ..values.kinds import Kind
 from .base import Action, Category, Effect, Example, Reach
-from .branches import condition
 from .context import Context, Piece, Row
+from .parts.formulas import condition
+from .parts.keys import group_keys
 from .settings import ChainName, Columns, FilePath, Formula, Text
 
 _BRACKETED = re.compile(r"\[\w[^\[\]]*\]")
@@ -102,7 +103,7 @@ def _value(template: Template, context: Context, row: Row | None) -> object:
 
 def _groups(rows: pl.LazyFrame, by: Iterable[str]) -> Iterator[tuple[Row, pl.DataFrame]]:
     names = list(by)
-    for values, group in rows.collect().group_by(map(column, names), maintain_order=True):
+    for values, group in rows.collect().group_by(group_keys(names, rows.collect_schema()), maintain_order=True):
         yield dict(zip(names, values, strict=True)), group
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import Field
 
 from ..formulas import check_regex
+from ..formulas.precision import at_excel_digits
 from ..model.names import fold, plural, suggest
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
@@ -128,7 +129,8 @@ class Replace(Action):
         if kind_of(dtype) not in (Kind.TEXT, Kind.BLANK) and self.match != "pattern":
             old = typed_value(self.find, name, dtype, locale, "find")
             new = typed_value(self.with_, name, dtype, locale, "with")
-            return pl.when(column(name) == old).then(new).otherwise(column(name))
+            value, old = map(at_excel_digits, (column(name), old)) if dtype.is_float() else (column(name), old)
+            return pl.when(value == old).then(new).otherwise(column(name))
         text, find, put = text_of(name, schema), unquoted(self.find), unquoted(self.with_)
         if self.match == "part" and not self.ignore_case:
             return or_blank(text.str.replace_all(find, put, literal=True))

@@ -9,6 +9,7 @@ from typing import Literal
 import polars as pl
 from pydantic import Field
 
+from ..formulas.precision import EPSILON
 from ..model.names import plural
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
@@ -206,7 +207,11 @@ def _nearest_places(
             rows = rows.join_asof(candidates, on=value, by=equal or None, strategy=strategy, check_sortedness=False)
             distances[side] = (pl.col(f"{side} value") - pl.col(value)).abs().fill_null(float("inf"))
     least = pl.min_horizontal(distances.values())
-    chosen = pl.coalesce(pl.when(distance == least).then(side) for side, distance in distances.items())
+    # 0.2 is as near to 0.1 as to 0.3, though the two differences are not stored alike.
+    noise = (pl.col(value).abs() + least) * 2 * EPSILON
+    chosen = pl.coalesce(
+        pl.when(distance.is_finite() & (distance <= least + noise)).then(side) for side, distance in distances.items()
+    )
     if tolerance:
         chosen = pl.when(least <= tolerance.around(pl.col(value))).then(chosen)
     places = pl.repeat(None, sought.len(), dtype=pl.get_index_type(), eager=True)

@@ -69,6 +69,8 @@ class ParseJson(Action):
         # One document for the whole column lets the parser run without a call for each row.
         document = table.select(pl.concat_str(pl.lit('{"v":'), text.fill_null("null"), pl.lit("}")).str.join(","))
         fields = records_to_frame(parse_json(f"[{document.item()}]"))
+        if not fields.width:
+            return table.lazy()
         fields = fields.drop("v") if fields.width > 1 and fields.schema.get("v") == pl.Null else fields
         wanted = [self.column + name[1:] if self.prefix or name == "v" else name[2:] for name in fields.columns]
         names = numbered_apart(wanted, staying)

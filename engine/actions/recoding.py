@@ -62,20 +62,27 @@ class MapValues(Action):
         if self.must_match:
             message = pl.format("'{}' is not in the list", text_of(name, schema))
             rows = context.reject(rows, [Fault(present & ~known.fill_null(False), name, "#N/A", message, "column")])
-        new, rest = self._results(schema, context.locale)
+        new, rest = self._results(schema, listed, context.locale)
         mapped = key.left_value.replace_strict(listed, new[:-2], default=None, return_dtype=new.dtype)
-        result = pl.when(~present).then(pl.lit(new[-1:]).first()).when(known).then(mapped).otherwise(rest)
+        for_blank = new.gather(listed.is_null().arg_true()) if listed.has_nulls() else new[-1:]
+        result = pl.when(~present).then(pl.lit(for_blank).first()).when(known).then(mapped).otherwise(rest)
         return rows.with_columns(result.alias(new_name(self.into, schema, "into") if self.into else name))
 
-    def _results(self, schema: pl.Schema, locale: str | None) -> tuple[pl.Series, pl.Expr]:
+    def _results(self, schema: pl.Schema, listed: pl.Series, locale: str | None) -> tuple[pl.Series, pl.Expr]:
         """The new values and then those of `otherwise` and `if blank`; and what an unlisted value gives."""
         typed, dtype = [*self.pairs.values(), self.otherwise or "", self.if_blank or ""], schema[self.column]
-        if self.otherwise is not None or self.must_match or (dtype == pl.Boolean and len(self.pairs) == 2):
+        if self.otherwise is not None or self.must_match or (dtype == pl.Boolean and listed.count() == 2):
             new = values_of(typed, locale)
             return new, pl.lit(new[-2:]).first()
-        if dtype not in (pl.Null, pl.Boolean) and all(fitting_value(text, dtype, locale) is not None for text in typed):
+        if dtype not in (pl.Null, pl.Boolean) and all(_keeps_type(text, dtype, locale) for text in typed):
             return typed_series(typed, self.column, dtype, locale), column(self.column)
         return pl.Series([unquoted(text) or None for text in typed], dtype=pl.String), text_of(self.column, schema)
+
+
+def _keeps_type(text: str, dtype: pl.DataType, locale: str | None) -> bool:
+    """A code such as 007 could be read as a number, but would lose its zeros."""
+    is_code = dtype.is_numeric() and values_of([text], locale).dtype == pl.String
+    return not is_code and fitting_value(text, dtype, locale) is not None
 
 
 class Bin(Action):

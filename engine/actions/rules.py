@@ -14,8 +14,8 @@ from ..values.faults import Fault
 from ..values.hidden import column, scratch_name, visible
 from ..values.kinds import Kind
 from .base import Action, Category, Example, Reach
-from .branches import condition, reach_of
 from .context import Context
+from .parts.formulas import condition, reach_of
 from .settings import Formula
 
 
@@ -144,6 +144,8 @@ def _sides(rows: pl.LazyFrame, formula: Formula, context: Context) -> str:
 
 def _why_not_when_empty(rows: pl.LazyFrame, formula: Formula, context: Context) -> str | None:
     """A rule about totals still has an answer with no rows, while one about single rows holds."""
+    if formula.columns and not formula.whole_table:
+        return None
 
     def unworkable(frame: pl.LazyFrame, faults: object) -> pl.LazyFrame:
         return frame

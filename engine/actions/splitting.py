@@ -42,7 +42,10 @@ class Splitting(Action):
     def ended_pieces(self, text: pl.Expr) -> pl.Expr:
         """The pieces, each with the separator that ends it."""
         unit = '(?:"[^"]*"|(?s:.))' if self.quoted else "(?s:.)"
-        return text.str.extract_all(f"{unit}*?(?:{self._regex()}|$)")
+        pieces = text.str.extract_all(f"{unit}*?(?:{self._regex()}|$)")
+        # No match is found for the empty piece after a last separator.
+        open_ended = pieces.list.last().str.contains(f"(?:{self._regex()})$") & (text != "")
+        return pl.when(open_ended).then(pieces.list.concat(pl.lit(""))).otherwise(pieces)
 
     def without_separator(self, text: pl.Expr) -> pl.Expr:
         return text.str.replace(f"(?:{self._regex()})$", "")

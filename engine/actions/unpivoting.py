@@ -13,7 +13,7 @@ from .base import Action, Category, Example
 from .context import Context
 from .parts.keys import blank_as_null
 from .parts.literals import inferred
-from .parts.naming import column_and_alias, new_name, new_names
+from .parts.naming import columns_and_aliases, new_name, new_names
 from .parts.text import of_one_type
 from .settings import Columns, Names
 
@@ -55,7 +55,7 @@ class Unpivot(Action):
         if bool(self.columns) == bool(self.except_):
             raise ChainsheetError("list either the columns to turn, or in 'except' those that stay.", setting="columns")
         schema = rows.collect_schema()
-        aliases = dict(column_and_alias(entry, schema, "columns") for entry in self.columns)
+        aliases = columns_and_aliases(self.columns, schema, "columns")
         turned = {name: alias or name for name, alias in aliases.items()}
         turned = turned or {name: name for name in visible(schema) if name not in self.except_}
         if not turned:
@@ -75,7 +75,10 @@ class Unpivot(Action):
             cells = [by_name[members[place]] if place in members else pl.lit(None, dtype) for _, members in sets]
             values.append(pl.concat_arr(cells).alias(value_name))
         places = pl.lit(list(range(len(sets))), pl.Array(pl.UInt16, len(sets))).alias(heading)
-        labels = inferred(pl.Series([label for label, _ in sets]), context.locale)
+        texts = pl.Series([label for label, _ in sets])
+        labels = inferred(texts, context.locale)
+        # As numbers, the headings 1.1 and 1.10 could not be told apart.
+        labels = labels if labels.n_unique() == texts.n_unique() else texts
         rows = (
             rows.select(*map(column, staying), places, *values)
             .explode(pl.selectors.by_name(heading, *value_names))

@@ -3,11 +3,10 @@
 import polars as pl
 from pydantic import Field
 
-from ..formulas import compute
-from ..values.faults import Fault
 from ..values.hidden import scratch_name
 from .base import Category, Example
 from .context import Context
+from .parts.formulas import calculated
 from .parts.grouped import Grouped
 from .parts.keys import group_keys
 from .parts.naming import new_name
@@ -50,18 +49,6 @@ class Window(Grouped):
         keys = {scratch_name(): key for key in group_keys(self.by, schema)}
         if self.order:
             rows = parse_order(self.order, schema, "order").sort(rows.with_row_index(place))
-        rows = rows.with_columns(**keys)
-        faults: list[Fault] = []
-        held: dict[str, str] = {}
-        for name, formula in self.formulas.items():
-            setting = f"[{name}]"
-            new_name(name, [*schema, *held], setting)
-            held[name], value = scratch_name(), pl.lit(None)
-            with context.blaming(setting):
-                computed = compute(rows, formula, context, by=list(keys))
-                rows, value = computed.rows, computed.value
-                faults += computed.faults(name, setting)
-            rows = rows.with_columns(value.alias(name))
-        rows = (rows.sort(place) if self.order else rows).rename(held)
-        rows = context.reject(rows, faults) if faults else rows
-        return rows.rename({scratch: name for name, scratch in held.items()})
+        for name in self.formulas:
+            new_name(name, schema, f"[{name}]")
+        return calculated(rows.with_columns(**keys), self.formulas, context, list(keys), place if self.order else "")

@@ -28,9 +28,16 @@ def with_alias(entry: str) -> tuple[str, str]:
     return (unbracket(renamed[1]), unbracket(renamed[2])) if renamed else (unbracket(entry), "")
 
 
-def column_and_alias(entry: str, columns: Collection[str], setting: str, table: str = "") -> tuple[str, str]:
-    typed, alias = (entry, "") if find(unbracket(entry), columns) else with_alias(entry)
-    return named_column(typed, columns, setting, table), alias
+def columns_and_aliases(
+    entries: Iterable[str], columns: Collection[str], setting: str, table: str = ""
+) -> dict[str, str]:
+    aliases: dict[str, str] = {}
+    for entry in entries:
+        typed, alias = (entry, "") if find(unbracket(entry), columns) else with_alias(entry)
+        if (name := named_column(typed, columns, setting, table)) in aliases:
+            raise ChainsheetError(f"[{name}] is listed twice. Remove one.", setting=setting)
+        aliases[name] = alias
+    return aliases
 
 
 def new_names(typed: Iterable[str], existing: Iterable[str], setting: str) -> list[str]:

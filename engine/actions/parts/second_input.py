@@ -11,7 +11,7 @@ from ..base import Action, Category
 from ..context import Context
 from ..settings import SecondInput
 from .keys import Key, Sides, single_spaced
-from .naming import column_and_alias, new_names, numbered_apart
+from .naming import columns_and_aliases, new_names, numbered_apart
 
 _MOST_SHOWN = 3
 _NEAR_MISSES: tuple[tuple[type[pl.DataType], Callable[[pl.Expr], pl.Expr], str], ...] = (
@@ -33,7 +33,7 @@ class Combining(Action):
         self, take: Sequence[str], sides: Sides, left_out: Iterable[str], context: Context | None
     ) -> dict[str, str]:
         """The other table's columns to add, and the name that each gets. With no `take`, all but `left_out`."""
-        chosen = dict(column_and_alias(entry, sides.right, "take", sides.right_name) for entry in take)
+        chosen = columns_and_aliases(take, sides.right, "take", sides.right_name)
         if not take:
             skipped = set(left_out)
             chosen = {name: "" for name in visible(sides.right) if name not in skipped}

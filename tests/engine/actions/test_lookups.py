@@ -109,3 +109,18 @@ def test_the_nearest_date_keeps_to_its_own_key_and_a_date_is_a_whole_day(step):
     rows = [["Currency", "Paid"], *([code, datetime(2025, 3, 2, 17, 45)] for code in ("USD", "EUR", "CHF"))]
     settings = ("with: T", "on: Currency", "nearest: Paid = Day", "within: 1 day")
     assert step.values("Lookup nearest", rows, *settings, T=rates) == [1.3, 1.2, None]
+
+
+def test_a_tie_between_fractions_goes_to_the_one_before(step):
+    bands = [["Key", "Band"], [0.1, "low"], [0.3, "high"]]
+    settings = ("with: Bands", "nearest: Key", "direction: either")
+    assert step.values("Lookup nearest", column_of("Key", 0.2, 0.21, 0.0), *settings, Bands=bands) == [
+        "low",
+        "high",
+        "low",
+    ]
+
+
+def test_a_column_cannot_be_taken_twice(step):
+    settings = (*ON_SKU, "take: Name, Name as Label")
+    assert "[Name] is listed twice" in step.refusal("Lookup", column_of("SKU", "A1"), *settings, Products=PRODUCTS)

@@ -35,3 +35,7 @@ def test_nesting_columns_and_groups(step):
     rows = [["G", "A", "B"], ["x", 1, 2], [None, 3, 4], ["x", 5, 6]]
     assert step("Nest", rows, "A, B", "into: A")[:2] == [["G", "A"], ["x", {"A": 1, "B": 2}]]
     assert step("Nest", rows, "A", "into: All", "by: G") == [["G", "All"], ["x", [1, 5]], [None, [3]]]
+
+
+def test_json_with_no_fields_loses_no_rows(step):
+    assert step("Parse JSON", column_of("J", "{}", "{}"), "J") == column_of("J", "{}", "{}")

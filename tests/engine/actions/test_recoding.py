@@ -73,3 +73,12 @@ def test_row_numbers(step):
     assert step.values("Row number", rows, "start: 0", "step: 10") == [0, 10, 20, 30, 40]
     assert step.values("Row number", rows, "by: G") == [1, 2, 1, 2, 3]
     assert step.values("Row number", rows, "restart: G") == [1, 2, 1, 2, 1]
+
+
+def test_a_number_mapped_to_a_code_keeps_the_zeros(step):
+    assert step.values("Map values", column_of("A", 1, 2), "A", "[1]: 007") == ["007", "2"]
+
+
+def test_a_blank_can_be_listed_as_an_old_value(step):
+    rows = column_of("A", True, False, None)
+    assert step.values("Map values", rows, "A", "[TRUE]: yes", '[""]: unknown') == ["yes", "FALSE", "unknown"]

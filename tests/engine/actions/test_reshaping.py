@@ -109,3 +109,12 @@ def test_window_formulas_keep_to_their_group_and_the_rows_to_their_order(step):
 
 def test_a_moving_average(step):
     assert step.values("Window", SALES, "by: Branch", "[Mean]: MOVINGAVERAGE([Value], 2)")[2:] == [6, 5, 2]
+
+
+def test_unpivot_keeps_headings_apart_that_are_one_number(step):
+    assert step("Unpivot", [["K", "1.1", "1.10"], ["a", 1, 2]], "except: K")[1:] == [["a", "1.1", 1], ["a", "1.10", 2]]
+
+
+def test_window_gives_only_the_first_cause_of_a_bad_row(step):
+    applied = step.run("Window", column_of("A", 1, 0), "[X]: 1 / [A]", "[Y]: 1 / [X]")
+    assert applied.exit("error")["error column"].to_list() == ["X"]

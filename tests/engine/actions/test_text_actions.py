@@ -105,3 +105,19 @@ def test_split_to_rows_with_and_without_blank_pieces(step):
 def test_merged_values_look_as_they_do_in_a_cell(step):
     rows = [["A", "B", "C", "D"], [2.0, None, date(2025, 3, 1), True]]
     assert step.values("Merge columns", rows, "A, B, C, D", "separator: /", "skip blanks: no") == ["2//2025-03-01/TRUE"]
+
+
+@pytest.mark.parametrize("way", ["trim: yes", "quoted: yes", "pattern: yes"])
+def test_a_last_separator_is_followed_by_a_blank_piece(step, way):
+    rows = column_of("A", "a,b,", "a,b", None)
+    assert step.values("Split to rows", rows, "A", way) == ["a", "b", None, "a", "b", None]
+    assert step("Split column", rows, "A", "into: X, Y", "from: end", way)[1:] == [
+        ["a,b", None],
+        ["a", "b"],
+        [None, None],
+    ]
+
+
+def test_replace_finds_a_number_as_it_shows(step):
+    assert step.values("Replace", column_of("A", 0.1 + 0.2, 1.0), "A", "find: 0.3", "with: 5") == [5, 1]
+    assert step.values("Replace", column_of("A", 1 / 3), "A", f"find: {1 / 3}", "with: 5") == [5]
