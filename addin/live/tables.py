@@ -199,11 +199,13 @@ class _Filling:
 
     def _dress(self, index: int, column: SheetColumn, rows: Area, *, is_new: bool) -> None:
         cells = self.cells(self.column(rows, index))
-        code = native.number_format(cells) or native.number_format(cells.sheet.range((rows.top, cells.column)))
-        mangles = code == TEXT_FORMAT and column.values.dtype == pl.Boolean
-        if mangles or not column.accepts(code or "General"):
+        # Where the formats differ, as after appending rows of another type, the two ends speak for all.
+        ends = (native.number_format(cells.sheet.range((row, cells.column))) for row in (rows.top, rows.bottom))
+        codes = [code] if (code := native.number_format(cells)) else [each or "General" for each in ends]
+        mangles = TEXT_FORMAT in codes and column.values.dtype == pl.Boolean
+        if mangles or not all(map(column.accepts, codes)):
             native.set_number_format(cells, column.number_format)
-            self.workbook.way_back.append(partial(native.set_number_format, cells, code or "General"))
+            self.workbook.way_back.append(partial(native.set_number_format, cells, codes[0]))
         if is_new:
             cells.column_width = max(column.width(), cells.column_width)
 

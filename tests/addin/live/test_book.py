@@ -408,3 +408,10 @@ def test_a_web_address_gives_the_synced_file_or_else_a_bare_name(excel, tmp_path
     live_book._local_path.cache_clear()
     assert LiveBook("https://d.docs.live.net/0a/Synced book.xlsx").path == tmp_path / "Synced book.xlsx"
     assert LiveBook("https://d.docs.live.net/0a/Sales/Online.xlsx").path == Path("Online.xlsx")
+
+
+def test_a_number_is_not_shown_as_a_date_where_dates_were_appended(book):
+    book.apply([c.WriteTable("S", pl.DataFrame({"A": ["soon"]}))])
+    book.apply([c.WriteTable("S", pl.DataFrame({"A": [date(2025, 3, 1)]}), append=True)])
+    book.apply([c.WriteTable("S", pl.DataFrame({"A": [100, 200]}))])
+    assert values(book, "S") == [["A"], [100], [200]]
