@@ -17,11 +17,11 @@ from .context import Context, Row
 from .parts.connection import CONNECTION_HELP, Connection
 from .settings import Columns, Text
 lazy from ..formats.stacking import gathered
-lazy from ..services.sql.columns import appendable
+lazy from ..services.sql.batches import as_one_table
 lazy from ..services.sql.database import Database
 lazy from ..services.sql.loading import load_table
 
-_TRANSACTION_WORDS = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK")
+_TRANSACTION_WORDS = ("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT")
 
 
 class ReadSql(Source):
@@ -57,7 +57,8 @@ class ReadSql(Source):
         def fetch(database: Database) -> pl.LazyFrame:
             query = only_query(statements, guarded=database.guarded, may_call=context.publishes)
             limit = None if context.limit is None else context.limit + 1
-            return database.settled(gathered(appendable(database.batches(query, limit)), context.temp_folder))
+            rows = as_one_table(database.batches(query, limit), lambda each: gathered(each, context.temp_folder))
+            return database.settled(rows)
 
         with context.blaming("query"):
             return connection.transact(fetch, writes=False, retries=self.retries)

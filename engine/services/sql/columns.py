@@ -1,8 +1,7 @@
 """From what a driver gives to typed columns, and from columns to what a driver takes."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -13,7 +12,7 @@ from ...values.hidden import column
 from ...values.json_values import unique_names
 from ...values.plain_text import plain_text
 
-_DIGITS = 38
+DIGITS = 38
 _SIMPLE: dict[type, pl.DataType] = {
     str: pl.String(),
     float: pl.Float64(),
@@ -60,8 +59,8 @@ def decimals_of(texts: pl.Series, scale: int = 0) -> pl.Series:
     point = texts.str.find(".", literal=True)
     lengths = texts.str.len_bytes()
     scale = max(scale, most(lengths - point - 1))
-    if scale <= _DIGITS and not texts.str.contains("[eE]").any():
-        exact = texts.cast(pl.Decimal(_DIGITS, scale), strict=False)
+    if scale <= DIGITS and not texts.str.contains("[eE]").any():
+        exact = texts.cast(pl.Decimal(DIGITS, scale), strict=False)
         if exact.null_count() == texts.null_count():
             return exact
     return texts.cast(pl.Float64)
@@ -85,19 +84,6 @@ def frame_of(names: Sequence[str], columns: Iterable[pl.Series]) -> pl.DataFrame
     """A query may give two columns one name, or one none."""
     unique = unique_names([name or f"Column {position}" for position, name in enumerate(names, 1)])
     return pl.DataFrame(dict(zip(unique, columns, strict=True)))
-
-
-def appendable(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Decimals become numbers from the batch at which 38 digits no longer hold the whole column."""
-    wholes, scales = Counter[str](), Counter[str]()
-    for batch in batches:
-        for values in batch:
-            if isinstance(values.dtype, pl.Decimal):
-                whole = format(values.abs().max() or Decimal(), "f").partition(".")[0].lstrip("0")
-                wholes[values.name] = max(wholes[values.name], len(whole))
-                scales[values.name] = max(scales[values.name], values.dtype.scale)
-        too_long = [name for name in scales if wholes[name] + scales[name] > _DIGITS]
-        yield batch.with_columns(column(name).cast(pl.String).cast(pl.Float64) for name in too_long)
 
 
 def storable(rows: pl.DataFrame) -> pl.DataFrame:

@@ -20,9 +20,10 @@ _UNDONE_EVERYWHERE = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "REPLACE",
 SqlType = sa.types.TypeEngine[Any]
 
 
-def is_remote(url: sa.URL) -> bool:
-    """No host, or a path, means a socket on this machine."""
-    hosts = url.normalized_query.get("host") or [url.host or ""]
+def is_remote(url: sa.URL, usual_host: str = "", address: str = "") -> bool:
+    """No host, or a path, means a socket on this machine. An `address` is dialled whatever the host's name."""
+    lists = [*(url.normalized_query.get("host") or [url.host or usual_host]), address]
+    hosts = (host for each in lists for host in each.split(","))
     return any(host and not host.startswith("/") and not is_this_machine(host) for host in hosts)
 
 
@@ -92,9 +93,14 @@ class Database:
         """Run a statement, and give the number of rows that it changed."""
         self.saved_some |= not self.undoes_create and statement.words[0] not in _UNDONE_EVERYWHERE
         with self.execute(statement) as result:
+            if not result.returns_rows:
+                return max(self.rows_changed(result, statement), 0)
             # SQLite counts the rows of a RETURNING only as they are fetched.
-            count = len(result.all()) if result.returns_rows else result.rowcount
-        return 0 if statement.words[0] == "SELECT" else max(count, 0)
+            count = len(result.all())
+        return count if {"RETURNING", "OUTPUT"}.intersection(statement.words) else 0
+
+    def rows_changed(self, result: sa.CursorResult[Any], statement: Statement) -> int:
+        return result.rowcount
 
     def leave_transaction(self) -> None:
         """From now on each statement is saved by itself."""
@@ -162,6 +168,9 @@ class Database:
             return 0
         return target.scale if isinstance(target, sa.Numeric) and not isinstance(target, sa.Float) else None
 
+    def is_single_precision(self, target: SqlType) -> bool:
+        return isinstance(target, sa.REAL)
+
     def check_target(self, table: sa.Table, rows: pl.DataFrame) -> None:
         """Raise if this database would not keep these rows faithfully."""
 
@@ -191,6 +200,10 @@ class Database:
 
     def staged(self, staging: sa.Table) -> None:
         """The staging table is full, and is about to be joined."""
+
+    def staged_keys(self, staging: sa.Table, table: sa.Table, keys: Sequence[str]) -> sa.FromClause:
+        """The keys that wait in the staging table, comparing as the table's own do."""
+        return staging
 
     def differs(self, old: sa.Column[Any], new: sa.Column[Any]) -> sa.ColumnElement[bool]:
         return old.is_distinct_from(new)

@@ -103,12 +103,17 @@ def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataF
         places = database.places(target)
         if places is not None and (dtype.is_float() or dtype.is_decimal()):
             rounded = values.round(places)
-            # A number's last binary digits are noise, as they are in Excel.
-            lost = (values - rounded).abs() > values.abs() * 1e-15 if dtype.is_float() else values != rounded
+            lost = _beyond_noise(values, rounded) if dtype.is_float() else values != rounded
             fix = f"keeps {places} decimal places. Round it first, or widen that column"
             if isinstance(target, sa.Integer):
                 changed.append(rounded.cast(pl.Int128, strict=False))
                 lost |= values.is_not_null() & changed[-1].is_null()
+        elif dtype.is_numeric() and database.is_single_precision(target):
+            number = values.cast(pl.Float64)
+            kept = number.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
+            lost, fix = _beyond_noise(number, kept), "keeps about 7 digits. Round it first, or widen that column"
+        elif dtype in (pl.Datetime, pl.Date) and isinstance(target, sa.Time):
+            lost, fix = values.is_not_null(), "keeps only the time of day. Convert it to a time first"
         elif dtype == pl.Datetime and isinstance(target, sa.Date):
             lost, fix = values != values.dt.truncate("1d"), "keeps only the date. Convert it to a date first"
             changed.append(values.dt.date())
@@ -131,6 +136,11 @@ def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataF
     return rows.with_columns(changed)
 
 
+def _beyond_noise(numbers: pl.Expr, kept: pl.Expr) -> pl.Expr:
+    """A number's last binary digits are noise, as they are in Excel."""
+    return (numbers - kept).abs() > numbers.abs() * 1e-15
+
+
 def _insert(database: Database, table: sa.Table, rows: pl.DataFrame, batch_rows: int) -> None:
     for batch in rows.iter_slices(batch_rows):
         database.caller.tick()
@@ -143,7 +153,8 @@ def _upsert(database: Database, table: sa.Table, rows: pl.DataFrame, keys: Seque
     staging = database.staging_table(table, rows.columns, keys)
     _insert(database, staging, rows, batch_rows)
     database.staged(staging)
-    key = [staging.c[name] for name in keys]
+    waiting = database.staged_keys(staging, table, keys)
+    key = [waiting.c[name] for name in keys]
     as_text = [sa.cast(part, sa.Text) for part in key]
     if twice := run(sa.select(*as_text).group_by(*key).having(sa.func.count() > 1).limit(1)).first():
         raise ChainsheetError(

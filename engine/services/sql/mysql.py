@@ -18,12 +18,18 @@ from .statements import Statement
 _KEY_CHARACTERS = 768
 """An InnoDB key has 3,072 bytes, and a character takes four."""
 _LOCK_TIMEOUT, _DEADLOCK, _KILLED = 1205, 1213, 1927
+_TLS_OPTIONS = (
+    *("ssl", "ssl_disabled", "ssl_ca", "ssl_capath", "ssl_cert", "ssl_key", "ssl_key_password", "ssl_cipher"),
+    *("ssl_verify_cert", "ssl_verify_identity", "ssl_check_hostname"),
+)
 _EMPTY_TYPES: dict[int, pl.DataType] = {
     **dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.SHORT, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG), pl.Int64()),
     **dict.fromkeys((FIELD_TYPE.FLOAT, FIELD_TYPE.DOUBLE), pl.Float64()),
     **dict.fromkeys((FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP), pl.Datetime("us")),
     **dict.fromkeys((FIELD_TYPE.VAR_STRING, FIELD_TYPE.STRING, FIELD_TYPE.BLOB), pl.String()),
+    **dict.fromkeys((FIELD_TYPE.INT24, FIELD_TYPE.YEAR), pl.Int64()),
     FIELD_TYPE.DATE: pl.Date(),
+    FIELD_TYPE.TIME: pl.Duration("us"),
 }
 
 
@@ -41,9 +47,15 @@ class MySQL(Database):
     @classmethod
     def engine(cls, url: sa.URL, *, writes: bool) -> sa.Engine:
         options: dict[str, object] = {} if "connect_timeout" in url.query else {"connect_timeout": CONNECT_SECONDS}
-        if is_remote(url) and not any(name.startswith("ssl") for name in url.query):
-            # PyMySQL would verify nothing, and fall back to no encryption.
-            options["ssl"] = ssl.create_default_context()
+        tls = {name: values[-1] for name, values in url.normalized_query.items() if name in _TLS_OPTIONS}
+        if sa.util.asbool(tls.pop("ssl_disabled", False)):
+            options["ssl_disabled"] = True
+        elif tls or is_remote(url):
+            options["ssl"] = _tls_context(tls)
+        if url.password:
+            # PyMySQL would send it as Latin-1, which is not how the server was given it.
+            options["password"] = url.password.encode()
+        url = url.difference_update_query(_TLS_OPTIONS)
         return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
 
     @property
@@ -52,6 +64,8 @@ class MySQL(Database):
 
     def begin(self, *, writes: bool) -> None:
         run = self.connection.exec_driver_sql
+        # GROUP_CONCAT cuts its text with no error, in MySQL at 1,024 bytes.
+        run("SET SESSION group_concat_max_len = 1073741824")
         if not writes:
             # For the session, as a statement that commits by itself would slip out of one transaction.
             run("SET SESSION TRANSACTION READ ONLY")
@@ -68,6 +82,14 @@ class MySQL(Database):
 
     def is_passing(self, error: BaseException) -> bool:
         return error.args[:1] in ((_LOCK_TIMEOUT,), (_DEADLOCK,), (_KILLED,)) or super().is_passing(error)
+
+    def execute(self, statement: Statement, **options: Any) -> sa.CursorResult[Any]:
+        if statement.words[0] != "CALL":
+            return super().execute(statement, **options)
+        result = super().execute(statement)
+        # A procedure's fault can follow its rows. The next statement raises it; closing the result would not.
+        self.connection.exec_driver_sql("DO 0")
+        return result
 
     def batches(self, query: Statement, limit: int | None) -> Iterator[pl.DataFrame]:
         if limit is not None and query.words[0] != "CALL":
@@ -112,6 +134,12 @@ class MySQL(Database):
             return mysql.VARCHAR(min(255, _KEY_CHARACTERS // keys - 1), charset="utf8mb4", collation=exact)
         return self.types[kind] if kind is Kind.DATETIME else super().column_type(values, 0)
 
+    def places(self, target: SqlType) -> int | None:
+        return target.scale if isinstance(target, mysql.FLOAT | mysql.DOUBLE) else super().places(target)
+
+    def is_single_precision(self, target: SqlType) -> bool:
+        return isinstance(target, mysql.FLOAT)
+
     def check_target(self, table: sa.Table, rows: pl.DataFrame) -> None:
         engine = self.connection.exec_driver_sql(
             "SELECT t.engine FROM information_schema.tables t JOIN information_schema.engines e USING (engine) "
@@ -138,3 +166,27 @@ class MySQL(Database):
         if isinstance(old.type, sa.String):
             return sa.cast(old, sa.BINARY).is_distinct_from(sa.cast(new, sa.BINARY))
         return old.is_distinct_from(new)
+
+
+def _tls_context(options: dict[str, str]) -> ssl.SSLContext:
+    """It verifies unless told not to. PyMySQL's own needs ssl_ca, and drops that beside ssl_verify_cert."""
+
+    def is_on(*names: str) -> bool:
+        return all(sa.util.asbool(options.get(name, True)) for name in names)
+
+    try:
+        context = ssl.create_default_context(cafile=options.get("ssl_ca"), capath=options.get("ssl_capath"))
+        if "ssl_cert" in options:
+            context.load_cert_chain(options["ssl_cert"], options.get("ssl_key"), options.get("ssl_key_password", ""))
+        if "ssl_cipher" in options:
+            context.set_ciphers(options["ssl_cipher"])
+    except OSError as error:
+        raise ChainsheetError(
+            f"the connection's ssl options cannot be used: {error.strerror}. Give the whole path of each PEM file.",
+            setting="connection",
+        ) from None
+    # The certificates that MySQL makes for itself fail the strict checks of form.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.check_hostname = is_on("ssl_verify_cert", "ssl_verify_identity", "ssl_check_hostname")
+    context.verify_mode = ssl.CERT_REQUIRED if is_on("ssl_verify_cert") else ssl.CERT_NONE
+    return context

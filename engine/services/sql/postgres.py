@@ -13,6 +13,7 @@ import polars as pl
 import psycopg
 import sqlalchemy as sa
 from psycopg import pq, sql
+from sqlalchemy.dialects.postgresql import DOMAIN, MONEY
 
 from ...model.problems import ChainsheetError
 from ...values.hidden import column
@@ -44,7 +45,9 @@ class Postgres(Database):
     @classmethod
     def engine(cls, url: sa.URL, *, writes: bool) -> sa.Engine:
         usual = {"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 60, "application_name": "chainsheet"}
-        if is_remote(url) and "sslmode" not in url.query and "PGSSLMODE" not in os.environ:
+        address = ",".join(url.normalized_query.get("hostaddr", ())) or os.environ.get("PGHOSTADDR", "")
+        verifies = "sslrootcert" in url.query or is_remote(url, os.environ.get("PGHOST", ""), address)
+        if verifies and "sslmode" not in url.query and "PGSSLMODE" not in os.environ:
             # libpq would verify nothing, and fall back to no encryption.
             usual |= {"sslmode": "verify-full", "sslrootcert": os.environ.get("PGSSLROOTCERT", certifi.where())}
         options: dict[str, object] = {name: value for name, value in usual.items() if name not in url.query}
@@ -73,6 +76,8 @@ class Postgres(Database):
         if query.words[0] not in ("SELECT", "WITH", "VALUES", "TABLE"):
             yield from self._fetched(query)
             return
+        if not described.nfields:
+            raise ChainsheetError("this query has no columns. Name some after SELECT.")
         places = range(described.nfields)
         names = [(described.fname(place) or b"").decode() for place in places]
         known = [self.driver.adapters.types.get(described.ftype(place)) for place in places]
@@ -132,10 +137,38 @@ class Postgres(Database):
         # With no scale of its own, the column keeps each value's.
         return sa.Numeric() if kind_of(values.dtype) is Kind.DECIMAL else super().column_type(values, 0)
 
+    def existing_table(self, name: str, metadata: sa.MetaData) -> sa.Table:
+        table = super().existing_table(name, metadata)
+        for each in table.c:
+            if isinstance(each.type, DOMAIN | MONEY):
+                each.type = self._underlying(each.type)
+        return table
+
+    def _underlying(self, target: SqlType) -> SqlType:
+        """The plain type whose rounding a domain, or money, has."""
+        plain = target
+        while isinstance(plain, DOMAIN):
+            plain = plain.data_type
+        if isinstance(plain, MONEY):
+            return sa.Numeric(scale=self.driver.execute("SELECT scale(0::money::numeric)").fetchone()[0])
+        if isinstance(plain, sa.NUMERIC):
+            # SQLAlchemy leaves out a domain's scale, but the description of a result has it.
+            with self.connection.execute(sa.select(sa.cast(sa.null(), target)).where(sa.false())) as result:
+                return sa.Numeric(scale=result.cursor.description[0][5])
+        return plain
+
+    def check_target(self, table: sa.Table, rows: pl.DataFrame) -> None:
+        # COPY refuses a view and row-level security, and ignores rules. A view is a table with a rule.
+        query = "SELECT relhasrules OR row_security_active(oid) FROM pg_class WHERE oid = %s::regclass"
+        name = _identifier(table).as_string(self.driver)
+        table.info["refuses copy"] = self.driver.execute(query, [name]).fetchone()[0]
+
     def insert(self, table: sa.Table, rows: pl.DataFrame) -> None:
+        if table.info.get("refuses copy"):
+            super().insert(table, rows)
+            return
         statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
-            sql.Identifier(*filter(None, [table.schema, table.name])),
-            sql.SQL(", ").join(map(sql.Identifier, rows.columns)),
+            _identifier(table), sql.SQL(", ").join(map(sql.Identifier, rows.columns))
         )
         durations = [name for name, dtype in rows.schema.items() if dtype == pl.Duration]
         rows = rows.with_columns(
@@ -155,6 +188,10 @@ class Postgres(Database):
             return old.is_distinct_from(new)
         # Some types, such as json, have no equality.
         return sa.cast(old, sa.Text).is_distinct_from(sa.cast(new, sa.Text))
+
+
+def _identifier(table: sa.Table) -> sql.Identifier:
+    return sql.Identifier(*filter(None, [table.schema, table.name]))
 
 
 def _checked(result: Any) -> Any:

@@ -41,6 +41,8 @@ class SQLite(Database):
         def connect() -> sqlite3.Connection:
             # Not opened read-only, since a reader may have to roll back the journal of a killed writer.
             driver = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+            # SQLite would take a mistyped "name" for text, and SUM("Qtty") for 0.
+            driver.setconfig(sqlite3.SQLITE_DBCONFIG_DQS_DML, False)
             driver.execute(f"PRAGMA foreign_keys = {int(writes)}")
             return driver
 
@@ -56,11 +58,19 @@ class SQLite(Database):
     def is_passing(self, error: BaseException) -> bool:
         return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
+    def rows_changed(self, result: sa.CursorResult[Any], statement: Statement) -> int:
+        # The driver counts only for a statement that starts with its verb.
+        if statement.words[0] == "WITH":
+            return int(self.driver.execute("SELECT changes()").fetchone()[0])
+        return result.rowcount
+
     def adapted(self, value: object) -> object:
         match value:
-            case datetime():
-                return value.isoformat(" ")
-            case date() | time():
+            case datetime() | time():
+                # Spelt as `_stored` spells it, since the two are compared as text.
+                digits = "milliseconds" if value.microsecond and not value.microsecond % 1000 else "auto"
+                return value.isoformat(timespec=digits).replace("T", " ")
+            case date():
                 return value.isoformat()
             case timedelta():
                 return value.total_seconds()
@@ -93,10 +103,12 @@ class SQLite(Database):
     def places(self, target: SqlType) -> int | None:
         return None
 
+    def is_single_precision(self, target: SqlType) -> bool:
+        return False
+
     def check_target(self, table: sa.Table, rows: pl.DataFrame) -> None:
         for values in rows:
-            stored_as_text = isinstance(table.c[values.name].type, sa.String | Named)
-            if values.dtype == pl.Decimal and not stored_as_text and _too_long(values):
+            if _would_be_rounded(values, table.c[values.name].type):
                 raise ChainsheetError(
                     f"[{values.name}] has more than {EXCEL_DIGITS} digits, which this SQLite column would "
                     "round. Round it first, or store it in a TEXT column."
@@ -104,6 +116,11 @@ class SQLite(Database):
 
     def insert(self, table: sa.Table, rows: pl.DataFrame) -> None:
         super().insert(table, pl.DataFrame(_stored(values, table.c[values.name].type) for values in rows))
+
+    def staged_keys(self, staging: sa.Table, table: sa.Table, keys: Sequence[str]) -> sa.FromClause:
+        # CREATE TABLE AS drops a collation such as NOCASE, but a union has those of its first part.
+        none = sa.select(*(table.c[name] for name in keys)).where(sa.false())
+        return none.union_all(sa.select(*(staging.c[name] for name in keys))).subquery()
 
     def differs(self, old: sa.Column[Any], new: sa.Column[Any]) -> sa.ColumnElement[bool]:
         return old.is_distinct_from(sa.collate(sa.type_coerce(new, sa.Text), "BINARY"))
@@ -129,6 +146,15 @@ def _authorize_reader(action: int, first: str | None, second: str | None, schema
             or (action == sqlite3.SQLITE_UPDATE and first == "sqlite_master")
         )
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def _would_be_rounded(values: pl.Series, target: SqlType) -> bool:
+    if values.dtype == pl.String and isinstance(target, sa.Integer | sa.Numeric | sa.Float):
+        # Such a column turns text that spells a number into one, which is exact only as a 64-bit integer.
+        numbers = values.filter(values.str.contains(r"^-?[0-9]*\.?[0-9]+$"))
+        exact = numbers.cast(pl.Int64, strict=False).is_not_null() & (not isinstance(target, sa.Float))
+        return _too_long(numbers.filter(~exact))
+    return values.dtype == pl.Decimal and not isinstance(target, sa.String | Named) and _too_long(values)
 
 
 def _too_long(decimals: pl.Series) -> bool:
@@ -165,6 +191,9 @@ def _converted(values: pl.Series, name: str, sizes: Sequence[str]) -> pl.Series:
         return decimals_of(values.cast(pl.String), int(sizes[1]))
     if blank or values.dtype == pl.String:
         texts = values.cast(pl.String)
+        if name in ("DATE", "DATETIME", "TIMESTAMP") and not texts.str.contains(r"^\d{4}-").all():
+            # %Y would read 01-02-03 as a day of the year 1.
+            return values
         if name == "DATE":
             return texts.str.to_date("%Y-%m-%d")
         if name == "TIME":

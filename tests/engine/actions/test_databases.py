@@ -150,6 +150,7 @@ def test_a_write_that_fails_late_changes_nothing(db):
         ([["k", "n"], ["07", 1], ["7", 2]], "several of these rows have the key 7"),
         ([["k", "qtys"], ["1", 1]], "no column [qtys]. Did you mean [qty]?"),
         ([["k", "n"], ["1", Decimal("1.2345678901234567")]], "more than 15 digits"),
+        ([["k", "n"], ["12345678901234567890123", 1]], "more than 15 digits"),
     ],
 )
 def test_what_cannot_be_upserted(db, rows, message):
@@ -159,7 +160,7 @@ def test_what_cannot_be_upserted(db, rows, message):
 
 @only("postgresql", "mysql")
 def test_nothing_is_rounded_or_cut_in_silence(db):
-    db.sql("CREATE TABLE t (price DECIMAL(9, 2), qty INTEGER, day DATE, code VARCHAR(2))")
+    db.sql("CREATE TABLE t (price DECIMAL(9, 2), qty INTEGER, day DATE, code VARCHAR(2), r FLOAT4, hour TIME)")
     for name, value, message in [
         ("price", 1.005, "keeps 2 decimal places"),
         ("price", "1.005", "keeps 2 decimal places"),
@@ -167,10 +168,46 @@ def test_nothing_is_rounded_or_cut_in_silence(db):
         ("day", datetime(2025, 1, 1, 9), "keeps only the date"),
         ("day", "03/04/2025", "holds dates"),
         ("code", "abc", "too long"),
+        ("r", 1234567.89, "keeps about 7 digits"),
+        ("r", 123456789, "keeps about 7 digits"),
+        ("hour", datetime(2025, 1, 1, 9), "keeps only the time of day"),
     ]:
         assert message in db.refused(pl.DataFrame({name: [value]}), "append")
-    db.write([["price", "qty", "day"], [0.1 + 0.2, 3.0, datetime(2025, 1, 1)]], "append")
-    assert db.sql("SELECT * FROM t") == [(Decimal("0.30"), 3, date(2025, 1, 1), None)]
+    db.write([["price", "qty", "day", "r"], [0.1 + 0.2, 3.0, datetime(2025, 1, 1), 0.1]], "append")
+    assert db.sql("SELECT * FROM t") == [(Decimal("0.30"), 3, date(2025, 1, 1), None, 0.1, None)]
+
+
+@pytest.mark.parametrize(
+    ("db", "declared"), [("postgresql", "money"), ("postgresql", "price"), ("mysql", "DOUBLE(7, 2)")], indirect=["db"]
+)
+def test_other_types_that_keep_two_places(db, declared):
+    if declared == "price":
+        db.sql("CREATE DOMAIN price AS numeric(9, 2)")
+    db.sql(f"CREATE TABLE t (k INTEGER, n {declared})")
+    assert "keeps 2 decimal places" in db.refused([["n"], [1.005]], "append")
+    db.write([["k", "n"], [1, 1.25]], "append")
+    assert db.write([["k", "n"], [1, 1.5]], "upsert", "key: k")["updated"] == 1
+
+
+@only("sqlite")
+def test_keys_are_alike_if_the_table_says_so(db):
+    db.sql("CREATE TABLE t (k TEXT COLLATE NOCASE PRIMARY KEY, n INTEGER)", "INSERT INTO t VALUES ('a', 1)")
+    assert "several of these rows have the key" in db.refused([["k", "n"], ["a", 2], ["A", 3]], "upsert", "key: k")
+
+
+@only("postgresql")
+def test_tables_that_copy_cannot_fill(db):
+    user = db.url.rpartition("/")[2]
+    db.sql(
+        "CREATE TABLE t (n INTEGER); CREATE VIEW shown AS SELECT * FROM t",
+        "CREATE TABLE ruled (n INTEGER); CREATE RULE r AS ON INSERT TO ruled DO INSTEAD INSERT INTO t VALUES (NEW.n)",
+        f"CREATE USER {user}; GRANT ALL ON t, shown, ruled TO {user}",
+        "ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (true)",
+    )
+    db.connection = db.connection.replace("test@", f"{user}@")
+    for table in ("t", "shown", "ruled"):
+        db.write(ONE_ROW, "append", table=table)
+    assert db.sql("SELECT * FROM t") == [(1,)] * 3
 
 
 @only("mysql")
@@ -219,9 +256,43 @@ def test_values_are_bound_wherever_they_are_typed(db):
     assert [(b, str(d), n) for b, d, n in read.rows()] == [(f"5% <{NASTY}>", "2025-03-01", 8)]
 
 
+def test_a_bound_moment_equals_the_stored_one(db):
+    rows = [["at", "hour"], [datetime(2025, 1, 1, 0, 0, 0, 500_000), time(9, 0, 0, 250_000)]]
+    db.write(rows, "append")
+    applied = db.step.run("Run SQL", rows, "DELETE FROM t WHERE at = ${at} AND hour = ${hour}", db.connection)
+    assert applied.report.facts == {"changed": 1}
+
+
+@only("mysql")
+def test_joined_text_is_not_cut(db):
+    query = "SELECT LENGTH(GROUP_CONCAT(REPEAT('x', 600000))) FROM (SELECT 1 UNION SELECT 2) AS two"
+    assert db.read(query).item() == 1_200_001
+
+
 def test_run_sql_is_one_transaction(db):
     db.sql("CREATE TABLE t (n INTEGER PRIMARY KEY)")
     assert "refused" in db.step.refusal("Run SQL", [["n"], [1], [1]], "INSERT INTO t VALUES (${n})", db.connection)
+    assert db.sql("SELECT * FROM t") == []
+
+
+@only("sqlite", "postgresql")
+def test_run_sql_counts_only_changes(db):
+    db.write(ONE_ROW, "append")
+    for statement, changed in [("UPDATE t SET n = 2", 1), ("UPDATE t SET n = 3 RETURNING n", 1), ("SELECT 1", 0)]:
+        applied = db.step.run("Run SQL", ONE_ROW, f"WITH x AS (SELECT 1) {statement}", db.connection)
+        assert applied.report.facts == {"changed": changed}
+
+
+@only("mysql")
+def test_a_procedure_that_fails_after_giving_rows(db):
+    db.sql(
+        "CREATE TABLE t (n INTEGER)",
+        "CREATE PROCEDURE sound() BEGIN SELECT 1 AS n; SELECT 2; END",
+        "CREATE PROCEDURE late() BEGIN SELECT 1; SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'out of stock'; END",
+    )
+    assert db.read("CALL sound()").rows() == [(1,)]
+    assert "out of stock" in run_chain(db.folder, db.reading("CALL late()")).report.message
+    assert "out of stock" in db.step.refusal("Run SQL", ONE_ROW, "INSERT INTO t VALUES (1); CALL late()", db.connection)
     assert db.sql("SELECT * FROM t") == []
 
 
@@ -283,6 +354,7 @@ def test_what_our_types_cannot_hold_stays_as_postgres_wrote_it(db):
             *(datetime(2025, 1, 1, tzinfo=UTC), Decimal("0." + "3" * 20), True),
         )
     ]
+    assert "no columns" in run_chain(db.folder, db.reading("SELECT")).report.message
     assert db.read("SHOW server_encoding").rows() == [("UTF8",)]
     failed = run_chain(db.folder, db.reading("SELECT 1 / (5000 - n) FROM generate_series(1, 9000) n"))
     assert "division by zero" in failed.report.message
@@ -295,6 +367,33 @@ def test_sqlite_columns_of_mixed_types_lose_nothing(db):
     )
     assert db.read("SELECT * FROM t").rows() == [("1", Decimal("1.005"), "2025-01-01"), ("x", 2, "soon")]
     assert db.read("SELECT value FROM json_each('[1, 2.5]')").rows() == [(1.0,), (2.5,)]
+
+
+@only("sqlite")
+@pytest.mark.parametrize(
+    ("declared", "stored", "read"),
+    [
+        ("DATE", "('2025-01-01'), (45000)", ["2025-01-01", "45000"]),
+        ("TIME", "('10:00:00'), (NULL), (5)", ["10:00:00", None, "5"]),
+        (
+            "DATETIME",
+            "(NULL), ('2025-01-01 10:00:00+02:00')",
+            [None, datetime(2025, 1, 1, 8, tzinfo=UTC)],
+        ),
+        ("BOOLEAN", "(1), (2)", [1, 2]),
+        ("DATE", "('01-02-03')", ["01-02-03"]),
+    ],
+)
+def test_a_late_value_of_another_type_spoils_no_earlier_one(db, monkeypatch, declared, stored, read):
+    monkeypatch.setattr("chainsheet.engine.services.sql.database.BATCH_ROWS", 1)
+    db.sql(f"CREATE TABLE t (a {declared})", f"INSERT INTO t VALUES {stored}")
+    assert db.read("SELECT * FROM t")["a"].to_list() == read
+
+
+@only("sqlite")
+def test_a_mistyped_name_in_quotes_is_not_text(db):
+    db.write(ONE_ROW, "append")
+    assert "no such column" in run_chain(db.folder, db.reading('SELECT SUM("nn") FROM t')).report.message
 
 
 @only("sqlite")
@@ -323,7 +422,7 @@ def test_a_sqlite_file_is_found_beside_the_workbook(tmp_path):
 
 @only("mysql")
 def test_a_password_is_encoded_and_never_shown(db, monkeypatch):
-    password, user = "p@ss/w'ord:#1", db.url.rpartition("/")[2]
+    password, user = "p@ss/w'ord:#1é€", db.url.rpartition("/")[2]
     db.sql(f"""GRANT SELECT ON *.* TO {user}@localhost IDENTIFIED BY "{password}" """)
     db.url = db.url.replace("root@", f"{user}:${{secret:DB}}@")
     monkeypatch.setenv("CHAINSHEET_SECRET_DB", password)
