@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import Protocol
 from urllib.parse import quote, unquote
 
+import msgspec
 from msgspec.structs import replace
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,7 +17,6 @@ from ...model.problems import ChainsheetError, Unavailable
 from ...services.secrets import redact
 from ...services.web.messages import Reply, Request
 from ...values.json_values import parse_json
-from .json_templates import json_value
 lazy from ...formats.json_records import find_path
 
 _EMPTY_PAGES_AT_THE_END = 2
@@ -26,6 +26,8 @@ _NAMES_A_NEXT_PAGE = re.compile(
     r"(?i)(@odata\.)?_?next[_ -]?(page|link|url|uri|cursor|token|records)*[_ -]?(url|token)?"
 )
 _LINK = re.compile(r"(?i)(https?://|/\w|[\w./-]*\?\S+=)\S*|\S+\.json")
+_BY_ITSELF = ("", "link", "link header")
+"""The values of `next` that leave the link to be found."""
 _FIXES = {401: "Check the sign-in.", 403: "Check the sign-in and its rights.", 404: "Check the address."}
 
 
@@ -173,8 +175,8 @@ class ReadsPages(BaseModel):
         if self.first_page is not None and self.page_parameter:
             return self.first_page
         typed = [value for name, value in _query(first.address) if name == counter and value.isdecimal()]
-        in_body = _json_body(first).get(counter)
-        return int(typed[0]) if typed else in_body if isinstance(in_body, int) else int(bool(self.page_parameter))
+        in_body = bytes(_json_body(first).get(counter, b"")).strip(b'"')
+        return int(typed[0]) if typed else int(in_body) if in_body.isdigit() else int(bool(self.page_parameter))
 
     def _check_progress(self, request: Request, asked: set[tuple[str, bytes | None]]) -> None:
         key = (request.address.partition("#")[0], request.body)
@@ -203,18 +205,27 @@ class ReadsPages(BaseModel):
     def _check_first(self, page: Page) -> None:
         """A last page often has no link at all, so a mistyped path would pass for a site with one page."""
         path = self.cursor or self.next
-        if self.page_parameter or self.offset_parameter or fold(path) == "none" or page.reply.next_link:
+        if self.page_parameter or self.offset_parameter or fold(path) == "none":
             return
-        if (path and fold(path) != "link" and page.value(path)) or not (likely := page.next_page_paths()):
+        path = path if self.cursor or fold(path) not in _BY_ITSELF else ""
+        if page.value(path) if path else (page.reply.next_link or page.plain_link()):
             return
-        if path:
+        if path and page.reply.next_link:
+            setting = "cursor" if self.cursor else "next"
+            raise ChainsheetError(
+                f"the first page has nothing at '{path}', but its Link header leads on. Remove {setting}.",
+                setting=setting,
+            )
+        likely = page.next_page_paths()
+        if path and likely:
             raise ChainsheetError(
                 f"the first page has nothing at '{path}'. Did you mean '{likely[0]}'?",
                 setting="cursor" if self.cursor else "next",
             )
-        if not page.plain_link():
+        if likely or page.reply.status == 206:
+            sign = f"'{likely[0]}'" if likely else "the status 206"
             raise ChainsheetError(
-                f"'{likely[0]}' shows that there are more pages. Set next, cursor or page parameter to read them, "
+                f"{sign} shows that there are more pages. Set next, cursor or page parameter to read them, "
                 "or next to none for the first alone."
             )
 
@@ -228,7 +239,7 @@ class ReadsPages(BaseModel):
             )
         if fold(self.next) == "none":
             return None
-        if fold(self.next) in ("", "link", "link header"):
+        if fold(self.next) in _BY_ITSELF:
             link: object = page.reply.next_link or page.plain_link()
         else:
             link = _link_in(page.value(self.next))
@@ -273,15 +284,18 @@ def _query(address: str) -> list[tuple[str, str]]:
     return [(unquote(name), value) for name, _, value in pairs]
 
 
-def _json_body(request: Request) -> dict[str, object]:
-    body = parse_json(request.body.decode()) if request.body and request.body.lstrip().startswith(b"{") else {}
-    return body if isinstance(body, dict) else {}
+def _json_body(request: Request) -> dict[str, msgspec.Raw]:
+    """Each field as it was typed, so that sending it again changes no digit."""
+    try:
+        return msgspec.json.decode(request.body or b"", type=dict[str, msgspec.Raw])
+    except msgspec.DecodeError, RecursionError:
+        return {}
 
 
 def _with_parameter(request: Request, name: str, value: object) -> Request:
     """In the JSON body if it has a field of that name, else in the address, whose other parts stay as typed."""
     if name in (body := _json_body(request)):
-        return replace(request, body=json_value(body | {name: value}).encode())
+        return replace(request, body=msgspec.json.encode({**body, name: value}))
     path, _, query = request.address.partition("#")[0].partition("?")
     kept = [pair for pair in query.split("&") if pair and unquote(pair.partition("=")[0]) != name]
     pair = f"{quote(name, safe='$[]')}={quote(str(value), safe='')}"

@@ -5,8 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from itertools import count
 from pathlib import Path
 from threading import Lock
 from urllib.parse import quote_plus, unquote, urlencode, urljoin
@@ -19,6 +18,7 @@ from ...model.touch import Place, Touch
 from ..places import site_of
 from ..secrets import note_sent, redact, remember, secrets_within
 from ..waiting import Caller, InDoubt, Passing, pause, retrying
+from .headers import asked_wait, location
 from .messages import MOST_AT_ONCE, Grant, Reply, Request, basic_login
 from .transport import Transport
 
@@ -68,8 +68,7 @@ class Client:
             reply = self._signed_in(request)
             if reply.status not in _REDIRECTS or "Location" not in reply.headers:
                 return reply
-            # http.client decodes headers as Latin-1, and sites send UTF-8.
-            link = reply.headers["Location"].encode("latin-1").decode(errors="replace")
+            link = location(reply.headers)
             target = _joined(request.address, link)
             if not request.reads:
                 if reply.status == 303:
@@ -124,7 +123,7 @@ class Client:
             token = json.loads(reply.body)["access_token"] if reply.ok else None
         except ValueError, KeyError, TypeError, RecursionError:
             token = None
-        if not isinstance(token, str) or not token.isprintable():
+        if not (isinstance(token, str) and token and token.isprintable()):
             raise Unavailable(
                 f"{redact(grant.address)} gave no token: {f'{reply.status}' if reply.ok else reply.complaint()}. "
                 "Check token address, client id and client secret.",
@@ -134,17 +133,22 @@ class Client:
         return token
 
     def _tried(self, request: Request) -> Reply:
+        tries = count()
+
         def attempt() -> Reply:
             self._take_turn()
+            repeats_a_key = next(tries) and request.repeatable and not request.reads
             reply = self._transport.exchange(request)
-            if reply.status not in _NOT_ACTED_ON and reply.status < 500:
+            # To a repeated Idempotency-Key, 409 means that the first try is still at work.
+            still_at_work = repeats_a_key and reply.status == 409
+            if reply.status not in _NOT_ACTED_ON and reply.status < 500 and not still_at_work:
                 return reply
             fault = f"{redact(request.address)} answered {reply.complaint()}"
             if reply.status >= 500 and not request.repeatable:
                 raise InDoubt(f"{fault}, and may have acted on the request. Check there before you send it again.")
             if reply.status >= 500 and reply.status not in _MAY_PASS:
                 return reply
-            wait = _asked_wait(reply)
+            wait = asked_wait(reply.headers)
             if wait > LONGEST_WAIT:
                 raise Unavailable(f"{fault}, and asks for a wait of {wait:,.0f} seconds. Run it again then.")
             with self._shared.turns:
@@ -196,15 +200,3 @@ def _path(address: str) -> str:
 def _same_site(first: str, second: str) -> bool:
     """Moving from http to https on the usual ports is staying."""
     return site_of(second) in (site_of(first), re.sub(r"^http(://[^:]+)$", r"https\1", site_of(first)))
-
-
-def _asked_wait(reply: Reply) -> float:
-    """Retry-After is a number of seconds or a date (RFC 9110, section 10.2.3)."""
-    asked = reply.headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
-        return float(asked)
-    try:
-        moment = parsedate_to_datetime(asked)
-    except ValueError, OverflowError:
-        return 0.0
-    return max((moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0.0)

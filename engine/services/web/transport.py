@@ -1,8 +1,13 @@
 """One exchange with a site: no redirects, no second try, and no credentials but those given."""
 
+import re
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
+from gzip import BadGzipFile, GzipFile
+from io import BytesIO
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 import requests
@@ -14,11 +19,16 @@ from ...model.problems import ChainsheetError, Unavailable
 from ..places import site_of
 from ..secrets import redact
 from ..waiting import Caller, InDoubt, Passing, abandoned_on_cancel
+from .headers import next_link
 from .messages import Reply, Request, refuse_beyond_limit
 
 TIMEOUTS_IN_ALL = 30
 """A reply that keeps trickling is given up after this many time-outs' worth."""
 _CHUNK_BYTES = 256 * 1024
+_BROKEN = (
+    *(requests.ConnectionError, requests.Timeout, urllib3.exceptions.HTTPError, TimeoutError),
+    *(EOFError, BadGzipFile, zlib.error),
+)
 
 
 class _Session(requests.Session):
@@ -38,7 +48,7 @@ class Transport(Struct):
         site = redact(site_of(request.address))
         try:
             return abandoned_on_cancel(lambda: self._exchange(request), self.caller)
-        except (requests.ConnectionError, requests.Timeout, urllib3.exceptions.HTTPError, TimeoutError) as error:
+        except _BROKEN as error:
             causes = list(_causes(error))
         except requests.RequestException, UnicodeError, ValueError:
             raise ChainsheetError(f"{redact(request.address)} is not a valid address. Correct it.") from None
@@ -47,7 +57,15 @@ class Transport(Struct):
                 f"the certificate of {site} cannot be trusted: {untrusted.verify_message.rstrip('.')}. "
                 "If your company issued it, name the issuer's file in the setting certificate."
             )
-        # NewConnectionError is a kind of ConnectTimeoutError. After either, nothing was sent.
+        if any(getattr(each, "library", None) in ("X509", "PEM") for each in causes):
+            issuers = self.certificate or "the list of issuers"
+            raise ChainsheetError(f"{issuers} is not a PEM file. Name another.", setting="certificate")
+        # After each of the next three, nothing was sent.
+        if tunnel := re.search(r"Tunnel connection failed: (.*)", str(causes[-1])):
+            raise Passing(f"the proxy did not connect to {site}: {redact(tunnel[1])}. Check HTTPS_PROXY.")
+        if any(frame.f_code.co_name == "do_handshake" for frame, _ in walk_tb(causes[-1].__traceback__)):
+            raise Passing(f"no secure connection to {site} could be made. Check that it serves https on that port.")
+        # NewConnectionError is a kind of ConnectTimeoutError.
         if any(isinstance(each, urllib3.exceptions.ConnectTimeoutError) for each in causes):
             why = next((each.strerror for each in causes if getattr(each, "strerror", None)), "timed out")
             raise Passing(f"{site} cannot be reached ({why}). Check the address and the network.")
@@ -63,7 +81,7 @@ class Transport(Struct):
         session = self._sessions.get(site_of(request.address))
         if session is None:
             session = self._sessions[site_of(request.address)] = _Session()
-            session.headers["User-Agent"] = "Chainsheet"
+            session.headers.update({"User-Agent": "Chainsheet", "Accept-Encoding": "gzip"})
             session.mount("http://", self.connections)
             session.mount("https://", self.connections)
         with session.request(
@@ -78,22 +96,26 @@ class Transport(Struct):
             stream=True,
             verify=str(self.certificate) if self.certificate else True,
         ) as response:
-            links = requests.utils.parse_header_links(response.headers.get("Link", ""))
-            following = (link["url"] for link in links if "next" in link.get("rel", "").lower().split())
             return Reply(
                 request.address,
                 response.status_code,
                 response.reason or "",
                 response.headers,
                 self._body(response),
-                next(following, ""),
+                next_link(response.headers),
             )
 
     def _body(self, response: requests.Response) -> bytes:
+        refuse_beyond_limit(response.raw.length_remaining or 0)
+        # urllib3 would unpack half a gzip stream without a word.
+        packed = response.headers.get("Content-Encoding", "").strip().lower() in ("gzip", "x-gzip")
+        body = self._all_of(lambda size: response.raw.read1(size, decode_content=not packed))
+        return self._all_of(GzipFile(fileobj=BytesIO(body)).read) if packed else body
+
+    def _all_of(self, read: Callable[[int], bytes]) -> bytes:
         deadline = time.monotonic() + self.timeout * TIMEOUTS_IN_ALL
         chunks, size = [], 0
-        refuse_beyond_limit(response.raw.length_remaining or 0)
-        while chunk := response.raw.read1(_CHUNK_BYTES, decode_content=True):
+        while chunk := read(_CHUNK_BYTES):
             self.caller.tick()
             chunks.append(chunk)
             size += len(chunk)

@@ -104,6 +104,39 @@ def test_a_link_header_is_followed_unasked(read, site):
     assert numbers(read("/", {"next": "none"})) == [1]
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        '</é;s=1>; title="a=b"; rel="next"',
+        "</é;s=1>; crossorigin; REL = Next",
+        '</0>; title="x, </1>; rel=next"; rel=prev, </é;s=1>;rel=next',
+    ],
+)
+def test_every_form_of_a_link_header(read, site, link):
+    site.routes |= {"/": Answer("n\n1\n", headers={"Link": link.encode().decode("latin-1")}), "/%C3%A9;s=1": "n\n2\n"}
+    assert numbers(read()) == [1, 2]
+
+
+def test_more_pages_that_only_the_headers_show(read, site):
+    site.routes |= {"/": Answer(page(1), headers={"Link": "</2>; rel=next"}), "/part": Answer(page(1), 206)}
+    assert "its Link header leads on" in failure(read("/", {"next": "nxt"}))
+    assert "206 shows that there are more pages" in failure(read("/part"))
+    assert numbers(read("/part", {"next": "none"})) == [1]
+
+
+def test_paging_changes_nothing_else_in_a_body(read, site):
+    site.routes["/"] = in_turn('{"data": [{"n": 1}], "at": 1700000000.123456}', page(2))
+    assert numbers(read("/", {"cursor": "at", "body": '{"cursor":null,"x":0.12345678901234567890}'})) == [1, 2]
+    assert site.heard[-1].body == b'{"cursor":1700000000.123456,"x":0.12345678901234567890}'
+    assert numbers(read("/", {"body": "{ prices { n } }", "[Content-Type]": "application/graphql"})) == [2]
+
+
+def test_half_a_gzip_stream_is_not_half_a_table(read, site):
+    packed = gzip.compress("\n".join(map(str, range(5000))).encode())
+    site.routes["/"] = Answer(packed[: len(packed) // 2], headers={"Content-Encoding": "gzip"})
+    assert "cut off or damaged" in failure(read())
+
+
 def test_a_site_with_more_pages_never_passes_for_one_page(read, site):
     site.routes |= {"/": page(1, links={"next": {"href": "/2"}}), "/2": page(2), "/c": page(1, next_cursor="abc")}
     assert numbers(read()) == [1, 2]
@@ -340,6 +373,18 @@ def test_tls_is_verified(tmp_path):
     with web_server({"/": ONE}, certified(tmp_path / "issuer.pem")) as site:
         assert "cannot be trusted" in failure(run_chain(tmp_path, steps(site.url)))
         assert run_chain(tmp_path, steps(site.url, {"certificate": "issuer.pem"})).rows == ONE
+
+
+def test_faults_before_a_secure_connection_name_their_cause(site, tmp_path, monkeypatch):
+    (tmp_path / "notes.txt").write_text("no certificate")
+    plain = steps(site.url.replace("http", "https"), {"timeout": "1", "retries": "0"})
+    assert "no secure connection" in failure(run_chain(tmp_path, plain))
+    with web_server({"/": ONE}, certified(tmp_path / "issuer.pem")) as secure:
+        assert "not a PEM file" in failure(run_chain(tmp_path, steps(secure.url, {"certificate": "notes.txt"})))
+        monkeypatch.setenv("https_proxy", site.url)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        assert f"the proxy did not connect to {secure.url}: 501" in failure(run_chain(tmp_path, steps(secure.url)))
 
 
 def test_validation_fetches_nothing(site, tmp_path):

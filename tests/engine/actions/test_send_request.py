@@ -59,6 +59,13 @@ def test_it_is_repeated_after_429_or_with_a_key(send, site):
     assert [each.headers["Idempotency-Key"] for each in site.heard] == [None, None, *["order-1"] * 3]
 
 
+def test_a_conflict_with_its_own_first_try_is_waited_out(send, site):
+    site.routes["*"] = in_turn(DROP, Answer(status=409), {}, Answer(status=409))
+    sent = send(ORDERS[:3], "key: order-${Order}")
+    assert [each.json["Order"] for each in site.heard] == [1, 1, 1, 2]
+    assert sent.exit("error").select("Order", "error code").rows() == [(2, "409")]
+
+
 @pytest.mark.parametrize(
     ("setting", "message"), [("key: ${Shop}", "the same for two"), ("[X-Shop]: ${Shop}", "line break")]
 )
