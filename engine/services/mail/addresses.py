@@ -22,6 +22,9 @@ def parse_addresses(text: str) -> list[tuple[str, str]]:
         address = _ADDRESS.fullmatch((named[2] if named else entry).strip().removeprefix("mailto:"))
         if not address or (surname and not named) or len(entry.splitlines()) > 1:
             raise _not_an_address(surname or entry)
+        if re.search("[ßẞς]", address[2]):
+            # Python's codec is IDNA 2003, which would turn straße.de into another domain, strasse.de.
+            raise ChainsheetError(f"the domain of {entry[:100]!r} must be typed in its xn-- form")
         try:
             domain = address[2].encode("idna").decode()
         except UnicodeError:

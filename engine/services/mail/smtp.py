@@ -63,11 +63,7 @@ class Postman:
                 "If your company issued it, name the issuer's file in the setting certificate.",
                 setting="server",
             ) from None
-        except (smtplib.SMTPAuthenticationError, smtplib.SMTPNotSupportedError, UnicodeError) as error:
-            raise Unavailable(
-                f"{name} refused the sign-in: {_said(error)}. Check user and password.", setting="user"
-            ) from None
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             raise Passing(
                 f"{name} cannot be reached: {_said(error)}. Check the server and its port.", setting="server"
             ) from None
@@ -78,7 +74,7 @@ class Postman:
         assert self._smtp is not None
         smtp, handing_over = self._smtp, False
         try:
-            _expect(smtp.mail(sender), f"the sender {sender}")
+            _expect(smtp.mail(sender), f"the sender {sender}", stops_all=True)
             for recipient in recipients:
                 _expect(smtp.rcpt(recipient), recipient)
             handing_over = True
@@ -127,11 +123,23 @@ class Postman:
             if not encrypted:
                 self._check_plain_is_allowed(host)
             if server.user:
-                smtp.login(server.user, server.password)
+                self._sign_in(smtp)
         except BaseException:
             smtp.close()
             raise
         return smtp
+
+    def _sign_in(self, smtp: smtplib.SMTP) -> None:
+        server = self._server
+        try:
+            smtp.login(server.user, server.password)
+        except smtplib.SMTPServerDisconnected:
+            raise
+        except (smtplib.SMTPException, UnicodeError) as error:
+            said = "only ASCII letters can be used" if isinstance(error, UnicodeError) else _said(error)
+            raise Unavailable(
+                f"{redact(server.address)} refused the sign-in: {said}. Check user and password.", setting="user"
+            ) from None
 
     def _check_plain_is_allowed(self, host: str) -> None:
         server = self._server
@@ -147,15 +155,17 @@ class Postman:
             raise ChainsheetError("a password is never sent unencrypted. Remove security.", setting="security")
 
 
-def _expect(answer: tuple[int, bytes | str], what: str) -> None:
-    """4xx asks for another try, and 5xx is final (RFC 5321, section 4.2.1)."""
+def _expect(answer: tuple[int, bytes | str], what: str, *, stops_all: bool = False) -> None:
+    """4xx asks for another try, and 5xx is final (RFC 5321, section 4.2.1). 530 asks for a sign-in (RFC 4954)."""
     if answer[0] // 100 != 2:
         fault = f"the mail server refused {what}: {_said(smtplib.SMTPResponseException(*answer))}."
+        if answer[0] == 530 or (stops_all and answer[0] >= 500):
+            raise Unavailable(f"{fault} Check from, user and password.", setting="from")
         raise NotTaken(fault) if answer[0] >= 500 else Passing(f"{fault} Try again later.")
 
 
 def _said(error: Exception) -> str:
     if isinstance(error, UnicodeError):
-        return "only ASCII letters can be used"
+        return "its name, or this computer's, is not a valid host name"
     words = [each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in error.args]
     return " ".join(redact(getattr(error, "strerror", None) or " ".join(words)).split())[:200].rstrip(".")

@@ -109,6 +109,8 @@ def test_addresses_as_people_list_them():
     ]
     with pytest.raises(ChainsheetError, match="'ann' is not a mail address"):
         parse_addresses("ann, b@example.com")
+    with pytest.raises(ChainsheetError, match="xn-- form"):
+        parse_addresses("ann@straße.example")
 
 
 def test_a_rerun_with_the_same_key_sends_only_what_is_left(tmp_path, mailbox):
@@ -190,6 +192,15 @@ def test_tls_is_verified_before_the_password_goes(tmp_path, monkeypatch, securit
         monkeypatch.setenv("CHAINSHEET_SECRET_SMTP", "letter-box-0")
         assert "refused the sign-in" in send(tmp_path, mailbox, chain).step("Mail").message
         assert len(mailbox.mails) == 3
+
+
+@pytest.mark.filterwarnings("ignore:Requiring AUTH")
+def test_a_missing_sign_in_is_not_the_fault_of_the_rows(tmp_path):
+    with mail_server(auth_required=True, auth_require_tls=False, auth_exclude_mechanism=["LOGIN", "PLAIN"]) as mailbox:
+        skipping = send(tmp_path, mailbox, FOR_EACH_ROW + "\n| | on error | skip")
+        assert skipping.status == "failed"
+        assert "Check from, user and password" in skipping.step("Mail").message
+        assert "refused the sign-in" in send(tmp_path, mailbox, FOR_EACH_ROW + "\n| | user | ann").step("Mail").message
 
 
 def test_another_machine_must_offer_encryption(tmp_path, mailbox, monkeypatch):
