@@ -3,6 +3,8 @@
 import os
 import re
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -58,21 +60,18 @@ def get_secret(name: str) -> str:
 
 
 def set_secret(name: str, value: str) -> None:
-    try:
+    with _using_keyring(name):
         keyring.set_password(_SERVICE, secret_key(name), value)
-    except keyring.errors.KeyringError as error:
-        raise _no_keyring(name) from error
     _name_file(name).touch()
 
 
 def delete_secret(name: str) -> None:
     _name_file(name).unlink(missing_ok=True)
-    try:
-        keyring.delete_password(_SERVICE, secret_key(name))
-    except keyring.errors.PasswordDeleteError as error:
-        raise ChainsheetError(f"the keyring has no secret called {secret_key(name)}.") from error
-    except keyring.errors.KeyringError as error:
-        raise _no_keyring(name) from error
+    with _using_keyring(name):
+        try:
+            keyring.delete_password(_SERVICE, secret_key(name))
+        except keyring.errors.PasswordDeleteError as error:
+            raise ChainsheetError(f"the keyring has no secret called {secret_key(name)}.") from error
 
 
 def secret_names() -> dict[str, str]:
@@ -167,16 +166,20 @@ def _name_file(name: str) -> Path:
 
 
 def _from_keyring(key: str) -> str | None:
-    try:
+    with _using_keyring(key), suppress(keyring.errors.NoKeyringError):
         return keyring.get_password(_SERVICE, key)
-    except keyring.errors.NoKeyringError:
-        return None
+    return None
+
+
+@contextmanager
+def _using_keyring(name: str) -> Iterator[None]:
+    instead = f"set the environment variable {_VARIABLE}{secret_key(name)} instead."
+    try:
+        yield
+    except ChainsheetError:
+        raise
     except keyring.errors.KeyringError as error:
-        raise _no_keyring(key) from error
-
-
-def _no_keyring(name: str) -> Unavailable:
-    return Unavailable(
-        "the system keyring is missing or locked. "
-        f"Unlock it, or set the environment variable {_VARIABLE}{secret_key(name)} instead."
-    )
+        raise Unavailable(f"the system keyring is missing or locked. Unlock it, or {instead}") from error
+    except Exception as error:
+        # Backends let the system's own errors through, as Windows does for a long secret.
+        raise Unavailable(f"the system keyring failed ({redact(str(error))}). Try again, or {instead}") from error

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from chainsheet.engine.model.problems import Unavailable
 from chainsheet.engine.services.echoes import body_without, rows_without
-from chainsheet.engine.services.secrets import get_secret, pattern_of, redact
+from chainsheet.engine.services.secrets import delete_secret, get_secret, pattern_of, redact, set_secret
 
 AWKWARD = 'p@ss w/"ord<é>+&?~'
 
@@ -24,6 +24,16 @@ def awkward(monkeypatch):
 def test_a_missing_secret_says_how_to_store_it():
     with pytest.raises(Unavailable, match=r"chainsheet secret set NO_SUCH .*CHAINSHEET_SECRET_NO_SUCH"):
         get_secret("no-such")
+
+
+def test_a_fault_of_the_systems_own_keyring_is_a_message(monkeypatch):
+    def fail(*_):
+        raise RuntimeError("no logon session")
+
+    for verb, use in [("get", get_secret), ("set", lambda name: set_secret(name, "x")), ("delete", delete_secret)]:
+        monkeypatch.setattr(f"keyring.{verb}_password", fail)
+        with pytest.raises(Unavailable, match=r"no logon session.*CHAINSHEET_SECRET_DB"):
+            use("db")
 
 
 @pytest.mark.parametrize(
