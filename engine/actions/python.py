@@ -2,8 +2,10 @@
 
 import inspect
 import re
+from annotationlib import Format, ForwardRef
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import polars as pl
@@ -18,7 +20,7 @@ from ..values.hidden import only_visible
 from .base import Action, Category, Effect, Example, Reach
 from .context import Context
 from .settings import FilePath, Text
-lazy from ..services.code import files_of, functions_in, running
+lazy from ..services.code import files_of, functions_in, with_module
 lazy from ..values.converting import convert_value
 lazy from ..values.kinds import Kind
 lazy from .parts.frames import from_function, to_pandas
@@ -68,7 +70,8 @@ class Python(Action):
         if context.checking:
             raise Unavailable("the columns that Python gives are known only when it runs.")
         data = only_visible(rows).collect()
-        with context.blaming("file"), running(path, context) as module:
+
+        def call(module: ModuleType) -> pl.LazyFrame:
             function = getattr(module, name, None)
             if not callable(function):
                 raise ChainsheetError(f"{path.name} has no function {name}.{suggest(name, defined)}")
@@ -78,6 +81,9 @@ class Python(Action):
             frame = data.lazy() if kind is pl.LazyFrame else data if kind is pl.DataFrame else to_pandas(data)
             result = function(frame, **arguments) if first else function(**arguments)
             return from_function(result, name, data.schema).lazy()
+
+        with context.blaming("file"):
+            return with_module(path, call, context)
 
     def _located(self, context: Context) -> tuple[Path, str]:
         last, function = self.file.parts[-1] if self.file.parts else "", self.function.strip()
@@ -104,16 +110,25 @@ class Python(Action):
         value = pieces[0].value if len(pieces) == 1 else text
         if parameter is None:
             return typed, value
-        kinds = {"int": Kind.WHOLE, "float": Kind.NUMBER, "bool": Kind.BOOLEAN, "Decimal": Kind.DECIMAL}
-        kinds |= {"date": Kind.DATE, "datetime": Kind.DATETIME, "str": Kind.TEXT}
-        hint = parameter.annotation if parameter.annotation is not parameter.empty else type(parameter.default)
-        kind = kinds.get(getattr(hint, "__name__", str(hint)).rpartition(".")[2])
+        kind = _kind_wanted(parameter)
         with context.blaming(f"[{typed}]"):
             return parameter.name, convert_value(value, kind, context.locale) if kind else value
 
 
 def _parameters(function: Callable[..., object]) -> list[Any]:
-    return list(inspect.signature(function).parameters.values())
+    """An annotation that cannot be worked out comes as its text."""
+    return [
+        each.replace(annotation=each.annotation.__forward_arg__) if isinstance(each.annotation, ForwardRef) else each
+        for each in inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values()
+    ]
+
+
+def _kind_wanted(parameter: inspect.Parameter) -> Kind | None:
+    kinds = {"int": Kind.WHOLE, "float": Kind.NUMBER, "float int": Kind.NUMBER, "bool": Kind.BOOLEAN}
+    kinds |= {"Decimal": Kind.DECIMAL, "date": Kind.DATE, "datetime": Kind.DATETIME, "str": Kind.TEXT}
+    hint = parameter.annotation if parameter.annotation is not parameter.empty else type(parameter.default)
+    names = re.findall(r"\w++(?!\.)", hint.__name__ if isinstance(hint, type) else str(hint))
+    return kinds.get(" ".join(sorted(set(names) - {"None", "Optional", "Union"})))
 
 
 def _frame_kind(parameter: inspect.Parameter | None, names: dict[str, Any]) -> object:

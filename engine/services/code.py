@@ -4,8 +4,8 @@ import ast
 import ctypes
 import io
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from functools import partial
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -48,9 +48,11 @@ def functions_in(path: Path) -> list[str]:
     return [node.name for node in body if isinstance(node, ast.FunctionDef) and not node.name.startswith("_")]
 
 
-@contextmanager
-def running(path: Path, caller: Caller) -> Iterator[ModuleType]:
-    """The file as a fresh module. What the block prints goes to the log, and what it raises is explained."""
+def with_module[Result](path: Path, work: Callable[[ModuleType], Result], caller: Caller) -> Result:
+    """Work on the file as a fresh module. What is printed goes to the log, and what is raised is explained.
+
+    It is no context manager, since Cancel could strike in `__exit__` and skip the clearing up.
+    """
     files, printed = _ApprovedFiles(path.parent, caller), io.StringIO()
     with _one_at_a_time:
         # Last, so that a file beside the workbook never stands in for an installed package.
@@ -61,10 +63,12 @@ def running(path: Path, caller: Caller) -> Iterator[ModuleType]:
                 # A dataclass looks its module up by name.
                 module = sys.modules[name] = module_from_spec(files.spec(name, path))
                 files.exec_module(module)
-                yield module
-        except ChainsheetError, Cancelled:
+                return work(module)
+        except _Stop:
+            raise Cancelled from None
+        except ChainsheetError, Cancelled, KeyboardInterrupt:
             raise
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             raise _explained(error, path, files.sources) from None
         finally:
             sys.meta_path.remove(files)
@@ -79,9 +83,13 @@ def running(path: Path, caller: Caller) -> Iterator[ModuleType]:
                 caller.note(f"and {len(lines) - _MOST_PRINTED_LINES:,} more printed lines")
 
 
+class _Stop(BaseException):
+    """Not an Exception, which a loop in the user's code may well catch."""
+
+
 def _cancel(thread: int) -> None:
     """Raise at the next line of Python that the thread runs."""
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Cancelled))
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Stop))
 
 
 class _ApprovedFiles(MetaPathFinder, Loader):

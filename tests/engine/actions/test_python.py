@@ -1,5 +1,7 @@
+import signal
 import subprocess
 import sys
+import time
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -45,6 +47,25 @@ def test_a_frame_comes_back_from_pandas_unchanged(tmp_path):
     assert result.frame.rows() == rows.rows()
 
 
+def test_an_annotation_may_name_what_only_a_type_checker_imports(tmp_path):
+    code = "if False:\n    import polars as pl\ndef top(rows: pl.DataFrame):\n    return rows.slice(0, 1)"
+    assert ran(tmp_path, code).rows == [{"Branch": "York", "Qty": 2}]
+
+
+@pytest.mark.parametrize(
+    ("hint", "given"),
+    [
+        ("int | None", "2"),
+        ("'typing.Optional[decimal.Decimal]'", "Decimal('2')"),
+        ("int | float", "2.0"),
+        ("list[int]", "'2'"),
+    ],
+)
+def test_an_argument_that_may_be_none_still_gets_its_type(tmp_path, hint, given):
+    code = f"def f(rows, n: {hint} = None):\n    return [{{'n': repr(n)}}]"
+    assert ran(tmp_path, code, "| | [n] | 2").rows == [{"n": given}]
+
+
 @pytest.mark.parametrize("first_line", ["", "from __future__ import annotations"])
 @pytest.mark.parametrize("kind", ["DataFrame", "LazyFrame"])
 def test_polars_if_so_annotated(tmp_path, first_line, kind):
@@ -80,6 +101,7 @@ def test_arguments_and_printing(tmp_path, capsys):
     [
         ("return rows['Price']", "in code.py, line 2 (return rows['Price']): KeyError: 'Price'"),
         ("raise SystemExit(3)", "line 2 (raise SystemExit(3)): SystemExit: 3"),
+        ("raise GeneratorExit", "line 2 (raise GeneratorExit)"),
         ("rows.Qty += 1", "f returned nothing"),
     ],
 )
@@ -139,6 +161,32 @@ def test_cancel_stops_a_function_that_loops(tmp_path, monkeypatch):
     monkeypatch.setattr("builtins.cancel_this_run", monitor.cancel, raising=False)
     code = "def spin(rows):\n    cancel_this_run()\n    while True:\n        pass\n"
     assert ran(tmp_path, code, options=Options(trust=True, monitor=monitor)).status == "cancelled"
+
+
+def test_cancel_is_not_caught_by_except_exception(tmp_path, monkeypatch):
+    monitor = Monitor()
+    monkeypatch.setattr("builtins.cancel_this_run", monitor.cancel, raising=False)
+    code = "def spin(rows):\n    try:\n        cancel_this_run()\n        while True:\n            pass\n"
+    code += "    except Exception:\n        open(__file__ + '.caught', 'w').close()\n"
+    assert ran(tmp_path, code, options=Options(trust=True, monitor=monitor)).status == "cancelled"
+    assert not (tmp_path / "code.py.caught").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_a_second_ctrl_c_breaks_into_a_sleep(tmp_path):
+    (tmp_path / "code.py").write_text(
+        "import time\ndef wait(rows):\n    open(__file__ + '.began', 'w').close(); time.sleep(100)\n"
+    )
+    book = make_book(tmp_path / "book.xlsx", {"Chain Main": "| Python | | code.py"})
+    command = [sys.executable, "-m", "chainsheet", "run", book, "--trust"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not (tmp_path / "code.py.began").exists():
+            time.sleep(0.05)
+        for _ in range(2):
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
 
 
 def test_a_file_left_open_is_flushed_when_the_command_ends(tmp_path):
