@@ -80,7 +80,7 @@ def parse_when(text: str) -> When:
     position = 0
     while position < len(text):
         term = _TERM.match(text, position)
-        if term is None:
+        if term is None or not (term["bare"] or unbracket(term["step"])):
             raise ChainsheetError(
                 f"'{text[position:]}' is not a condition. Type Step.ok, Step.empty, Step.success, "
                 "Step.failed, failed or always, joined by 'and' or 'or'."
