@@ -12,6 +12,7 @@ from ..model.names import find, nearest, no_such_column, suggest, unbracket
 from ..model.problems import ChainsheetError, Unavailable
 from ..model.template import Template
 from ..model.touch import Place, Touch
+from ..values.hidden import ORIGIN_FILE, ORIGIN_ROW
 from .base import Category, Effect, Example, Source
 from .context import Context
 from .parts.json_templates import json_of
@@ -51,9 +52,12 @@ class Records(Source):
         if not all(piece.known for piece in pieces):
             raise Unavailable("its values are known only when it runs.")
         try:
-            return records_to_frame(parse_json(json_of(pieces)), context.note).lazy()
+            rows = records_to_frame(parse_json(json_of(pieces)), context.note).lazy()
         except ChainsheetError as error:
             raise ChainsheetError(error.message, setting="json") from error
+        return rows.with_columns(
+            pl.lit(context.step).alias(ORIGIN_FILE), pl.int_range(1, pl.len() + 1).alias(ORIGIN_ROW)
+        )
 
 
 class ReadFile(ReadsTables):

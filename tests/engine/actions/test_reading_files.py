@@ -124,3 +124,10 @@ class TestReadSheet:
         for names in (["Both"], ["Write"], ["Main"]):
             refused = "B2 on 'Sums' depends on cells that a run has rewritten" in run_book(path, names).report.message
             assert refused == (stale and names != ["Write"])
+
+
+def test_a_bad_record_is_named_by_its_place(tmp_path):
+    chain = 'Orders | Records | | [{"Qty": 1}, {"Qty": 0}]\n| Calculate | [Each] | 1 / [Qty]'
+    assert "Row 2 of Orders, [Each]" in run_chain(tmp_path, chain).report.message
+    [row] = run_chain(tmp_path, f"{chain}\n| Finish | | | Calculate.error").rows
+    assert (row["error file"], row["error row"]) == ("Orders", 2)
