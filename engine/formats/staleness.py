@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ..formulas import cell_references
 from ..model.cells import Area
+from ..model.limits import EXCEL_COLUMNS, EXCEL_ROWS
 from ..model.names import fold
 from ..model.problems import ChainsheetError
 from ..xlsx.workbook import SheetEntry, Workbook
@@ -15,6 +16,8 @@ from .sheet_scan import scan_sheet
 
 Region = tuple[str, Area]
 """A folded sheet name and an area on it."""
+_ROW_OR_NAME = r"""('[^']*'|"[^"]*"|[\w.]+(?::[\w.]+)?!|[\w.]+[\[(])|\b(\$?[A-Z]{1,3})[0-9]+\b"""
+"""A cell whose row moves as the formula is filled down, or what may only look like one, such as the sheet Q1."""
 
 
 class _Run(Struct, frozen=True):
@@ -30,14 +33,14 @@ def stale_cells(
 ) -> dict[tuple[int, int], tuple[str, str]]:
     """This sheet's formulas that depend on the rewritten cells, at any remove."""
     named = {fold(each.name): (fold(each.sheet), each.area) for each in reversed(workbook.named_areas())}
-    runs = list(_runs(sheet.name, formulas, named))
+    runs = list(_runs(sheet.name, formulas, named, rewritten))
     seen = {fold(sheet.name)}
     for run in runs:
         for name in {name for name, _ in run.reads} - seen:
             seen.add(name)
             if (other := workbook.find_tab(name)) and other.is_worksheet:
                 scan = scan_sheet(workbook, other)
-                runs.extend(_runs(other.name, scan.formulas(), named) if scan.formula_cells else ())
+                runs.extend(_runs(other.name, scan.formulas(), named, rewritten) if scan.formula_cells else ())
     stale, frontier = [], list(rewritten)
     while frontier:
         touched = [any(_meet(read, region) for read in run.reads for region in frontier) for run in runs]
@@ -53,30 +56,53 @@ def _meet(first: Region, second: Region) -> bool:
     return first[0] == second[0] and first[1].overlaps(second[1])
 
 
-def _runs(sheet: str, formulas: pl.DataFrame, named: dict[str, Region]) -> Iterator[_Run]:
-    shape = pl.concat_str("column", pl.col("text").str.replace_all(r"\b(\$?[A-Z]{1,3})[0-9]+\b", "${1}"), separator=" ")
-    grouped = formulas.drop_nulls("row").group_by(pl.coalesce("shared", shape).alias("run"), maintain_order=True)
-    texts = pl.col("text").drop_nulls()
-    for _, rows, columns, first, last in grouped.agg("row", "column", first=texts.first(), last=texts.last()).rows():
-        box = Area(min(rows), min(columns), max(rows), max(columns))
+def _runs(sheet: str, formulas: pl.DataFrame, named: dict[str, Region], anywhere: Sequence[Region]) -> Iterator[_Run]:
+    shape = pl.concat_str("column", pl.col("text").str.replace_all(_ROW_OR_NAME, "${1}${2}"), separator=" ")
+    cells = formulas.drop_nulls("row").with_columns(run=pl.coalesce("shared", shape))
+    farthest = _farthest(cells)
+    for run, rows, columns in cells.group_by("run", maintain_order=True).agg("row", "column").rows():
+        box, texts = Area(min(rows), min(columns), max(rows), max(columns)), farthest.get(run, [])
         try:
-            (areas, names, _), (last_areas, _, _) = (cell_references(f"={text}", sheet) for text in (first, last))
+            references = [cell_references(f"={text}", sheet) for text in texts]
         except ChainsheetError:
-            areas, last_areas, names = [], [], []
+            references = []
         # Only the first cell of a shared formula has its text. The others read as far again as they reach.
-        down, across = (box.height - 1, box.width - 1) if first == last else (0, 0)
-        ends = last_areas if len(last_areas) == len(areas) else areas
+        down, across = (box.height - 1, box.width - 1) if len(texts) == 1 else (0, 0)
         reads = [
-            (
-                fold(name),
-                replace(
-                    area,
-                    top=min(area.top, end.top),
-                    bottom=max(area.bottom, end.bottom) + down,
-                    right=area.right + across,
-                ),
-            )
-            for (name, area), (_, end) in zip(areas, ends, strict=True)
+            (name, replace(area, bottom=area.bottom + down, right=area.right + across))
+            for name, area in _swept([areas for areas, _, _ in references])
         ]
-        reads += [named[fold(name)] for name in names if fold(name) in named]
+        reads += [named[fold(name)] for _, names, _ in references for name in names if fold(name) in named]
+        if any("OFFSET(" in text.upper() for text in texts):
+            reads = [(name, Area(1, 1, EXCEL_ROWS, EXCEL_COLUMNS)) for name, _ in reads]
+        if any("INDIRECT(" in text.upper() for text in texts):
+            reads += anywhere
         yield _Run(list(zip(rows, columns, strict=True)), (fold(sheet), box), reads)
+
+
+def _farthest(cells: pl.DataFrame) -> dict[str, list[str]]:
+    """For each run, the formulas in which one of its references is at its highest or its lowest."""
+    text, number = pl.col("text"), pl.col("number")
+    rows = pl.element().str.extract("([0-9]+)$").cast(pl.Int64, strict=False).fill_null(0)
+    numbered = (
+        cells.drop_nulls("text")
+        .select("run", text, number=text.str.extract_all(_ROW_OR_NAME).list.eval(rows))
+        .with_columns(place=pl.int_ranges(number.list.len()))
+        .explode("number", "place", empty_as_null=True)
+        .with_columns(number.fill_null(0))
+    )
+    ends = numbered.group_by("run", "place").agg(low=text.get(number.arg_min()), high=text.get(number.arg_max()))
+    return dict(ends.unpivot(["low", "high"], index="run").group_by("run").agg(pl.col("value").unique()).rows())
+
+
+def _swept(formulas: list[list[tuple[str, Area]]]) -> list[Region]:
+    """All that each reference passes over, from one of these formulas to another."""
+    # An area that a formula names twice is listed once, and then places do not match.
+    in_step = len(set(map(len, formulas))) == 1
+    swept: dict[tuple[int, str, int, int], Area] = {}
+    for areas in formulas:
+        for place, (name, area) in enumerate(areas):
+            key = (place if in_step else 0, fold(name), area.left, area.right)
+            known = swept.get(key, area)
+            swept[key] = replace(area, top=min(area.top, known.top), bottom=max(area.bottom, known.bottom))
+    return [(name, area) for (_, name, _, _), area in swept.items()]
