@@ -45,7 +45,8 @@ def write_xml(batches: Iterable[pl.DataFrame], schema: pl.Schema, file: IO[bytes
         parts += [pl.lit(opening), escaped.fill_null(""), pl.lit(f"</{tag}>")]
     for rows in batches:
         for values in rows:
-            if values.dtype == pl.String and values.str.contains(_CONTROL).any():
+            holds_text = values.dtype == pl.String or values.dtype.is_nested()
+            if holds_text and pl.select(plain_text(pl.lit(values), values.dtype).str.contains(_CONTROL).any()).item():
                 raise ChainsheetError(
                     f"[{values.name}] holds a control character, which XML cannot. Remove it with CLEAN."
                 )

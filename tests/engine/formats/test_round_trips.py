@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from chainsheet.engine.formats.writing import WriteOptions, write_rows
+from chainsheet.engine.model.problems import ChainsheetError
 from support.reading import read
 
 AWKWARD = [
@@ -104,3 +105,9 @@ def test_decimals_keep_their_digits():
 def test_a_blank_in_a_csv_of_one_column_is_still_a_row():
     rows = pl.DataFrame({"n": [1, None, 3, None]})
     assert_frame_equal(read(written(rows, "out.csv")).frame, rows)
+
+
+@pytest.mark.parametrize("value", ["a\x01", ["a\ufffe"]])
+def test_what_xml_cannot_hold_is_refused(tmp_path, value):
+    with pytest.raises(ChainsheetError, match="control character"):
+        write_rows(pl.LazyFrame({"a": [value]}), tmp_path / "out.xml")
