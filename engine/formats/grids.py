@@ -1,7 +1,8 @@
 """Rows of cells, from a sheet or an HTML table, as a block."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import compress
+from itertools import compress, count, repeat
+from operator import and_, itemgetter, ne, not_
 from types import NoneType
 from typing import Any
 
@@ -46,7 +47,7 @@ def grid_block(
     top, left = (area.top, area.left) if area else (1, 1)
     for down, across in cells.untrusted:
         cells.rows[down - 1][across - 1] = ErrorValue("=")
-    rows = [row[left - 1 : area.right] for row in cells.rows[top - 1 : area.bottom]] if area else cells.rows
+    rows = list(map(itemgetter(slice(left - 1, area.right)), cells.rows[top - 1 : area.bottom])) if area else cells.rows
     merges = [
         Area(one.top - top + 1, one.left - left + 1, one.bottom - top + 1, one.right - left + 1)
         for one in cells.merges
@@ -109,7 +110,9 @@ def _body(
     width = len(rows[0]) if rows else 0
     body = rows[header.body :]
     # A row of formulas that all give "" is as empty as one of blanks.
-    blank = [not any(row) and is_empty(row) for row in body]
+    blank = list(map(not_, map(any, body)))
+    for place in compress(count(), blank):
+        blank[place] = is_empty(body[place])
     while blank and blank[-1]:
         blank.pop()
     body = body[: len(blank)]
@@ -125,7 +128,7 @@ def _body(
     if repeats:
         note(f"skipped {plural(repeats, 'repeat')} of the header.")
     if empty or repeats:
-        keep = [not is_blank and row != titles for is_blank, row in zip(blank, body, strict=False)]
+        keep = list(map(and_, map(not_, blank), map(ne, body, repeat(titles)), strict=False))
         return list(compress(body, keep)), numbers.filter(keep)
     return body, numbers
 

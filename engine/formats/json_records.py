@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import compress, zip_longest
+from itertools import chain, compress, repeat, zip_longest
+from operator import add, and_, itemgetter, methodcaller, or_
 from typing import Any
 
 import polars as pl
@@ -12,13 +13,14 @@ from msgspec.structs import replace
 
 from ..model.names import find, fold, suggest
 from ..model.problems import ChainsheetError
+from ..values.bulk import are, as_lists, as_records, grouped, keyed, repeated, where
 from ..values.inference import Note, ignore
 from ..values.json_text import BadJson, parse_json
-from ..values.json_values import record_lanes
-from ..values.lanes import QUOTED, Lanes
+from ..values.json_values import VALUE, record_lanes
 from .blocks import Block, Flaw, numbers_from
 from .decoding import pieces, whole_text
 from .flat_json import flat_block
+from .kept import with_kept
 from .options import ReadOptions, Request
 from .source import SMALL_BYTES, Source
 
@@ -27,16 +29,16 @@ KEY = "key"
 _USUAL_NAMES = ("data", "results", "items", "records", "rows", "value", "values", "features")
 _HEADER_NAMES = ("columns", "column_names", "fields", "headers")
 _STEP = re.compile(r"""\[\s*["']([^"']*)["']\s*\]|\[\s*([^\]]*?)\s*\]|([^.\[/]+)""")
+_INDEX = re.compile("-?[0-9]{1,18}")
 _SAMPLED = 200
+_LISTED = 12
 
 
 def read_json(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
     if request.head is not None and source.size > SMALL_BYTES and not options.records and not options.keep:
         start = Source(source.name, data=source.head(SMALL_BYTES).rpartition(b"}")[0], charset=source.charset)
         with suppress(ChainsheetError):
-            yield records_block(
-                _first_records(whole_text(start, options.encoding, request.note), request.head), QUOTED, more=True
-            )
+            yield _block(_first_records(whole_text(start, options.encoding, request.note), request.head), more=True)
             return
     text = b"".join(piece for piece, _ in pieces(source, options.encoding, request.note))
     if not options.records and not options.keep and (block := flat_block(text, lines=False)):
@@ -45,7 +47,7 @@ def read_json(source: Source, options: ReadOptions, request: Request) -> Iterato
     document = parse_json(text.decode().rstrip())
     records = _from_rows(records_at(document, options.records)) if options.records else _found(document, request.note)
     kept = {name: _value_at(document, path) for name, path in options.keep.items()}
-    yield records_block(records, QUOTED, kept)
+    yield with_kept(_block(records), record_lanes([kept]))
 
 
 def read_json_lines(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
@@ -61,19 +63,13 @@ def read_json_lines(source: Source, options: ReadOptions, request: Request) -> I
         if options.records:
             inner = records_at(records, options.records)
             bad = {len(inner) + place: flaw for place, flaw in enumerate(flaws.values())}
-            yield replace(records_block(inner + [{}] * len(bad), QUOTED, more=not last), flaws=bad)
+            yield replace(_block(inner + [{}] * len(bad), more=not last), flaws=bad)
         else:
-            yield Block(record_lanes(records, QUOTED), numbers, flaws, points=True, more=not last)
+            yield Block(record_lanes(records), numbers, flaws, points=True, more=not last)
 
 
-def records_block(
-    records: Sequence[Any], text_sort: str, kept: Mapping[str, object] = {}, *, more: bool = False
-) -> Block:
-    columns = record_lanes(records, text_sort)
-    constants: dict[str, Lanes] = record_lanes([dict(kept)], text_sort)
-    if clash := constants.keys() & columns.keys():
-        raise ChainsheetError(f"there is already a column [{min(clash)}]. In keep, write Another name = the path.")
-    return Block(columns, numbers_from(1, len(records)), points=True, more=more).with_constants(constants)
+def _block(records: Sequence[Any], *, more: bool = False) -> Block:
+    return Block(record_lanes(records), numbers_from(1, len(records)), points=True, more=more)
 
 
 def find_path(document: object, path: str) -> object:
@@ -86,35 +82,36 @@ def find_path(document: object, path: str) -> object:
 
 def records_at(document: object, path: str) -> list[Any]:
     """Where the path passes through a list, each record also gets the plain fields of the one that holds it."""
-    found: list[tuple[Any, dict[str, Any]]] = [(document, {})]
+    values: list[Any] = [document]
+    above: list[dict[str, Any]] = [{}]
     holder, steps = "", _steps(path)
     while steps:
         step = steps.pop(0)
         if step in ("*", ""):
-            found = [(_entries(value), above) for value, above in found]
-        elif step.lstrip("-").isdecimal() and all(isinstance(value, list) for value, _ in found):
-            found = [(value[int(step)], above) for value, above in found if -len(value) <= int(step) < len(value)]
+            values = _entries(values)
+        elif _INDEX.fullmatch(step) and all(are(list, values)):
+            reaches = list(map(max(int(step), ~int(step)).__lt__, map(len, values)))
+            values = list(map(itemgetter(int(step)), compress(values, reaches)))
+            above = list(compress(above, reaches))
         else:
-            holders = [
-                (entry, above | _plain_fields(entry, holder, step) if isinstance(value, list) else above)
-                for value, above in found
-                for entry in (value if isinstance(value, list) else [value])
-                if isinstance(entry, dict) and entry
-            ]
-            key = (
-                _key(step, steps, dict.fromkeys(key for entry, _ in holders for key in entry), path)
-                if holders
-                else step
-            )
-            found, holder = [(entry.get(key), above) for entry, above in holders], key
-    if len(found) == 1 and not found[0][1]:
-        value = found[0][0]
-        return value if isinstance(value, list) else [] if value is None else [value]
-    return [
-        above | (entry if isinstance(entry, dict) else {holder: entry})
-        for value, above in found
-        for entry in (value if isinstance(value, list) else [] if value is None else [value])
-    ]
+            entries, above, listed = _opened(values, above, are(list, values))
+            is_record = list(map(and_, are(dict, entries), map(bool, entries), strict=True))
+            entries, above, listed = (list(compress(each, is_record)) for each in (entries, above, listed))
+            keys = dict.fromkeys(chain.from_iterable(entries))
+            fields = _plain_fields(entries, keys, step)
+            inherits = map(and_, listed, map(bool, fields), strict=True)
+            above = where(inherits, map(or_, above, keyed(holder or "parent", fields), strict=True), above)
+            holder = _key(step, steps, keys, path) if entries else step
+            values = list(map(dict.get, entries, repeat(holder)))
+    is_whole = above == [{}]
+    entries, above = _opened(values, above)
+    return entries if is_whole else list(map(or_, above, as_records(entries, holder), strict=True))
+
+
+def _opened(values: list[Any], *beside: list[Any]) -> list[list[Any]]:
+    """The entries of all the lists, and for each entry what was beside its list."""
+    lists = as_lists(values)
+    return [list(chain.from_iterable(lists)), *(repeated(each, map(len, lists)) for each in beside)]
 
 
 def _steps(path: str) -> list[str]:
@@ -134,28 +131,33 @@ def _value_at(document: Any, path: str) -> object:
     steps = _steps(path)
     while steps and document is not None:
         step = steps.pop(0)
-        if isinstance(document, list) and step.lstrip("-").isdecimal():
+        if isinstance(document, list) and _INDEX.fullmatch(step):
             document = document[int(step)] if -len(document) <= int(step) < len(document) else None
         else:
             document = document[_key(step, steps, document if isinstance(document, dict) else {}, path)]
     return document
 
 
-def _entries(value: object) -> list[Any]:
-    if isinstance(value, dict):
-        return [{KEY: key} | (entry if isinstance(entry, dict) else {"value": entry}) for key, entry in value.items()]
-    return value if isinstance(value, list) else []
+def _entries(values: list[Any]) -> list[Any]:
+    """Each value as a list. An object gives a record for each of its names."""
+    objects = where(are(dict, values), values, repeat({}))
+    inner = as_records(list(chain.from_iterable(map(dict.values, objects))), VALUE)
+    records = map(or_, keyed(KEY, chain.from_iterable(objects)), inner, strict=True)
+    return where(are(list, values), values, grouped(records, map(len, objects)))
 
 
-def _plain_fields(record: dict[str, Any], holder: str, leaving: str) -> dict[str, Any]:
-    fields = {key: value for key, value in record.items() if fold(key) != fold(leaving) and not isinstance(value, list)}
-    return {holder or "parent": fields} if fields else {}
+def _plain_fields(records: list[dict[str, Any]], keys: Iterable[str], leaving: str) -> list[dict[str, Any]]:
+    fields = list(map(dict.copy, records))
+    for key in keys:
+        unwanted = repeat(True) if fold(key) == fold(leaving) else are(list, map(dict.get, records, repeat(key)))
+        list(map(methodcaller("pop", key, None), compress(fields, unwanted)))
+    return fields
 
 
 def _found(document: object, note: Note) -> list[Any]:
     if not isinstance(document, dict):
         return _from_rows(document) if isinstance(document, list) else [document]
-    lists = dict(_lists(document, ""))
+    lists = _lists(document)
     of_records = [path for path, entries in lists.items() if entries and isinstance(entries[0], dict)]
     usual = [path for path in lists if fold(path.rpartition(".")[2]) in _USUAL_NAMES]
     tables = [path for path in usual if lists[path] and set(map(type, lists[path])) == {list}]
@@ -163,7 +165,8 @@ def _found(document: object, note: Note) -> list[Any]:
     if not choices and len(lists) == 1 and not any(lists.values()):
         choices = list(lists)
     if len(choices) > 1:
-        raise ChainsheetError(f"there are several lists of records: {', '.join(choices)}. Set records to one of them.")
+        listed = ", ".join(choices[:_LISTED]) + (" and more" if len(choices) > _LISTED else "")
+        raise ChainsheetError(f"there are several lists of records: {listed}. Set records to one of them.")
     if choices:
         note(f"read the records at {choices[0]}. Set records for others, or to $ for the whole as one row.")
         holder = choices[0][: choices[0].rfind(".") + 1]
@@ -171,11 +174,10 @@ def _found(document: object, note: Note) -> list[Any]:
         return _from_rows(lists[choices[0]], next(filter(None, beside), None))
     if len(document) > 1 and lists.keys() == document.keys() and len(set(map(len, lists.values()))) == 1:
         note("each list was read as a column. Set records to $ for the whole as one row.")
-        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    shapes = {tuple(value) if isinstance(value, dict) else None for value in document.values()}
-    if len(document) > 1 and len(shapes) == 1 and None not in shapes:
+        return _records(list(lists), zip(*lists.values(), strict=True))
+    if len(document) > 1 and all(are(dict, document.values())) and len(set(map(tuple, document.values()))) == 1:
         note(f"each value of the object was read as a row, with its name in [{KEY}].")
-        return _entries(document)
+        return list(_entries([document])[0])
     return [document] if document else []
 
 
@@ -192,19 +194,28 @@ def _from_rows(entries: list[Any], names: list[Any] | None = None) -> list[Any]:
         names, rows = [f"Column {number + 1}" for number in range(width)], entries
     else:
         return entries
-    return [dict(zip_longest(names, row)) for row in rows]
+    return _records(names, rows)
+
+
+def _records(names: list[str], rows: Iterable[Sequence[Any]]) -> list[Any]:
+    return list(map(dict, map(zip_longest, repeat(names), rows)))
 
 
 def _is_header(names: list[Any], width: int) -> bool:
     return set(map(type, names)) == {str} and len(set(names)) == len(names) == width
 
 
-def _lists(record: dict[str, Any], above: str) -> Iterator[tuple[str, list[Any]]]:
-    for key, value in record.items():
-        if isinstance(value, list):
-            yield above + key, value
-        elif isinstance(value, dict):
-            yield from _lists(value, f"{above}{key}.")
+def _lists(document: dict[str, Any]) -> dict[str, list[Any]]:
+    """By path, each list that is not inside another."""
+    lists: dict[str, list[Any]] = {}
+    objects, prefixes = [document], [""]
+    while objects:
+        paths = list(map(add, repeated(prefixes, map(len, objects)), chain.from_iterable(objects), strict=True))
+        values = list(chain.from_iterable(map(dict.values, objects)))
+        lists.update(compress(zip(paths, values, strict=True), are(list, values)))
+        is_object = are(dict, values)
+        objects, prefixes = list(compress(values, is_object)), list(map("{}.".format, compress(paths, is_object)))
+    return lists
 
 
 def _first_records(text: str, count: int) -> list[Any]:
@@ -221,17 +232,22 @@ def _first_records(text: str, count: int) -> list[Any]:
 def _parsed_lines(lines: list[str], first_line: int) -> tuple[pl.Series, list[Any], dict[int, Flaw]]:
     filled = list(map(bool, map(str.strip, lines)))
     numbers, lines = numbers_from(first_line, len(lines)).filter(filled), list(compress(lines, filled))
-    with suppress(BadJson):
-        whole = parse_json(f"[{','.join(lines)}]")
-        if isinstance(whole, list) and len(whole) == len(lines):
-            return numbers, whole, {}
-    records, flaws = list[Any](), {}
-    for place, (number, line) in enumerate(zip(numbers, lines, strict=True)):
+    flaws: dict[int, Flaw] = {}
+
+    def parsed(start: int, end: int) -> list[Any]:
+        """All the lines at once, or else each half, down to the bad ones."""
+        if end - start != 1:
+            with suppress(BadJson):
+                whole = parse_json(f"[{','.join(lines[start:end])}]")
+                if isinstance(whole, list) and len(whole) == end - start:
+                    return whole
+            middle = (start + end) // 2
+            return parsed(start, middle) + parsed(middle, end)
         try:
-            records.append(parse_json(line))
+            return [parse_json(lines[start])]
         except BadJson as error:
-            records.append({})
-            flaws[place] = Flaw(
-                "JSON", f"line {number} is not JSON ({error.cause}): {line.strip()[:500]}", "Mend the line"
-            )
-    return numbers, records, flaws
+            message = f"line {numbers[start]} is not JSON ({error.cause}): {lines[start].strip()[:500]}"
+            flaws[start] = Flaw("JSON", message, "Mend the line")
+            return [{}]
+
+    return numbers, parsed(0, len(lines)), flaws

@@ -1,11 +1,18 @@
 """Values that lie outside the rows, found by their label or their cell."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain, compress, filterfalse
+from typing import Any
+from unicodedata import normalize
 
 from ..model.cells import Area
 from ..model.names import find, fold, no_such_column
 from ..model.problems import ChainsheetError
+from ..values.bulk import are
 from ..values.lanes import LOOSE, Lanes, split_lanes
+from .blocks import Block
 from .headers import Row, error_code, label
 
 
@@ -42,6 +49,13 @@ def kept_values(
     return kept
 
 
+def with_kept(block: Block, kept: Mapping[str, Lanes]) -> Block:
+    """For values that were found by their paths."""
+    if clash := kept.keys() & block.columns.keys():
+        raise ChainsheetError(f"there is already a column [{min(clash)}]. In keep, write Another name = the path.")
+    return block.with_constants(kept)
+
+
 def _by_label(where: str, rows: Sequence[Row], names: Mapping[int, str]) -> list[tuple[object, bool]]:
     """Each value, and whether it shared a cell with its label. `Total[Qty]` is the one under that column."""
     wanted, bracket, under = where.removesuffix("]").partition("[")
@@ -50,7 +64,7 @@ def _by_label(where: str, rows: Sequence[Row], names: Mapping[int, str]) -> list
         raise ChainsheetError(no_such_column(under, places))
     wanted = fold(wanted).rstrip(": ")
     found: list[tuple[object, bool]] = []
-    for row in rows:
+    for row in _mentioning(wanted, rows):
         for place, cell in enumerate(row):
             if not isinstance(cell, str) or len(cell) < len(wanted):
                 continue
@@ -65,6 +79,17 @@ def _by_label(where: str, rows: Sequence[Row], names: Mapping[int, str]) -> list
             else:
                 found += [(value, False) for value in row[place + 1 :] if label(value)][:1]
     return found
+
+
+def _mentioning(wanted: str, rows: Sequence[Row]) -> Iterable[Row]:
+    """A quick sift, which passes every row that has the folded label, and few others."""
+    cells: list[Any] = list(chain.from_iterable(rows))
+    texts = list(set(compress(cells, are(str, cells))))
+    words = re.findall(r"\w+", normalize("NFKC", wanted))
+    loosely = r"\W*".join(max(words, key=len, default=""))
+    plain = map(str.casefold, map(partial(normalize, "NFKC"), texts))
+    likely = set(compress(texts, map(re.compile(loosely, re.IGNORECASE).search, plain)))
+    return filterfalse(likely.isdisjoint, rows)
 
 
 def _by_address(where: str, rows: Sequence[Row]) -> list[tuple[object, bool]]:

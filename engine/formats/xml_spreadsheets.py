@@ -1,12 +1,18 @@
 """Reading Excel's XML format of 2003, which many systems still export under the ending .xls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from typing import Any
+from functools import partial
+from itertools import chain, repeat, starmap
+from operator import methodcaller
+
+import polars as pl
+from lxml import etree
 
 from ..model.cells import Area, ErrorValue
 from ..model.limits import SHEET_CELLS
 from ..model.problems import ChainsheetError
+from ..values.bulk import grouped, repeated, where
 from ..values.kinds import Kind
 from ..xlsx.markup import Element
 from .blocks import Block
@@ -18,9 +24,14 @@ from .xlsx_sheets import NO_RESULT
 from .xml_records import parse_xml
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_TEXT = partial(etree.tostring, method="text", encoding="unicode", with_tail=False)
+_FIRST_DAY = datetime(1900, 1, 1)
 
 
 def read_xml_spreadsheet(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
+    area = Area.parse(options.table or "")
+    if options.table and area is None:
+        raise ChainsheetError(f"'{options.table}' is not a range. For this format, give one such as B3:F20.")
     root = parse_xml(source, options, request.note)
     sheets = {sheet.get(f"{_SS}Name", ""): sheet for sheet in root.iter("{*}Worksheet")}
     hidden = {name: sheet.find("{*}WorksheetOptions/{*}Visible") is not None for name, sheet in sheets.items()}
@@ -32,41 +43,75 @@ def read_xml_spreadsheet(source: Source, options: ReadOptions, request: Request)
             cells = _cells(name, sheets[name])
         except ValueError as error:
             raise ChainsheetError(f"'{name}' is damaged ({error}). Open it in Excel and save it as .xlsx.") from None
-        yield grid_block(cells, options, request.note, Area.parse(options.table or ""))
+        yield grid_block(cells, options, request.note, area)
 
 
 def _cells(name: str, sheet: Element) -> Cells:
-    placed: dict[tuple[int, int], object] = {}
-    merges, untrusted, row = [], {}, 0
-    for line in sheet.iter("{*}Row"):
-        row, column = int(line.get(f"{_SS}Index", row + 1)), 0
-        for cell in line.iterchildren("{*}Cell"):
-            column = int(cell.get(f"{_SS}Index", column + 1))
-            placed[row, column] = _value(cell.find("{*}Data"))
-            if cell.get(f"{_SS}Formula") and cell.find("{*}Data") is None:
-                untrusted[row, column] = NO_RESULT
-            down, across = int(cell.get(f"{_SS}MergeDown", 0)), int(cell.get(f"{_SS}MergeAcross", 0))
-            merges += [Area(row, column, row + down, column + across)] if down or across else []
-            column += across
-    width = max((column for _, column in placed), default=0)
-    if row * width > SHEET_CELLS:
+    lines = list(sheet.iter("{*}Row"))
+    by_line = list(map(list, map(methodcaller("iterchildren", "{*}Cell"), lines)))
+    elements = list(chain.from_iterable(by_line))
+    numbers = pl.select(_counted(pl.lit(_numbers(lines, "Index")), pl.lit(1))).to_series()
+    data = list(sheet.iter("{*}Data"))
+    data_of = dict(zip(map(Element.getparent, data), data, strict=True))
+    contents = list(map(data_of.get, elements, repeat(etree.Element("none"))))
+    cells = pl.DataFrame(
+        {
+            "row": pl.Series(repeated(numbers.to_list(), map(len, by_line)), dtype=pl.Int64),
+            "index": _numbers(elements, "Index"),
+            "down": _numbers(elements, "MergeDown").fill_null(0),
+            "across": _numbers(elements, "MergeAcross").fill_null(0),
+            "has_formula": _attribute(elements, "Formula") != "",
+            "has_data": pl.Series(list(map(data_of.__contains__, elements)), dtype=pl.Boolean),
+            "type": _attribute(contents, "Type"),
+            "text": pl.Series(list(map(_TEXT, contents)), dtype=pl.String),
+        }
+    )
+    row, column, down, across = map(pl.col, ("row", "column", "down", "across"))
+    starts = pl.col("index").fill_null(pl.when(row.is_first_distinct()).then(1))
+    cells = cells.with_columns(column=_counted(starts, 1 + across.shift(fill_value=0)))
+    height, width = max(numbers.to_list(), default=0), cells.select(column.max()).item() or 0
+    if height * width > SHEET_CELLS:
         raise ValueError(f"it spreads over more than {SHEET_CELLS:,} cells")
-    rows: list[list[Any]] = [[placed.get((at + 1, column + 1)) for column in range(width)] for at in range(row)]
-    return Cells(rows, Kind.TEXT, name, merges, untrusted=untrusted)
+    placed: dict[int, object] = {}
+    for own in cells.filter(pl.col("text") != "").partition_by("type"):
+        places = (own["row"] - 1) * width + own["column"] - 1
+        placed.update(zip(places.to_list(), _values(own["type"][0], own["text"].to_list()), strict=True))
+    merged = cells.filter(down + across > 0).select(row, column, bottom=row + down, right=column + across)
+    unsaved = cells.filter(pl.col("has_formula") & ~pl.col("has_data")).select(row, column)
+    rows = grouped(map(placed.get, range(height * width)), repeat(width, height))
+    merges = list(starmap(Area, merged.rows()))
+    return Cells(rows, Kind.TEXT, name, merges, untrusted=dict.fromkeys(unsaved.rows(), NO_RESULT))
 
 
-def _value(data: Element | None) -> object:
-    text = "" if data is None else "".join(data.itertext())
-    if data is None or not text:
-        return None
-    match data.get(f"{_SS}Type"):
+def _counted(given: pl.Expr, step: pl.Expr) -> pl.Expr:
+    """A row or cell says its number only where it does not follow on from the last."""
+    following = given.is_null().cast(pl.Int64).mul(step).cum_sum()
+    return following + (given - following).forward_fill().fill_null(0)
+
+
+def _attribute(elements: Iterable[Element], name: str) -> pl.Series:
+    return pl.Series(list(map(methodcaller("get", _SS + name), elements)), dtype=pl.String)
+
+
+def _numbers(elements: Iterable[Element], name: str) -> pl.Series:
+    texts = _attribute(elements, name).str.strip_chars()
+    numbers = texts.cast(pl.UInt32, strict=False).cast(pl.Int64)
+    if numbers.null_count() > texts.null_count() or (name == "Index" and 0 in numbers):
+        raise ValueError(f"a cell or row has an impossible {name}")
+    return numbers
+
+
+def _values(declared: str | None, texts: list[str]) -> Iterable[object]:
+    match declared:
         case "Number":
-            return float(text)
+            return map(float, texts)
         case "Boolean":
-            return text.strip() in ("1", "true")
+            return map({"1", "true"}.__contains__, map(str.strip, texts))
         case "Error":
-            return ErrorValue(text)
+            return map(ErrorValue, texts)
         case "DateTime":
-            moment = datetime.fromisoformat(text).replace(tzinfo=None)
-            return moment.time() if moment.year < 1900 else moment.date() if moment.time() == time.min else moment
-    return text
+            moments = list(map(methodcaller("replace", tzinfo=None), map(datetime.fromisoformat, texts)))
+            times = list(map(datetime.time, moments))
+            days = where(map(time.min.__eq__, times), map(datetime.date, moments), moments)
+            return where(map(_FIRST_DAY.__gt__, moments), times, days)
+    return texts

@@ -3,8 +3,10 @@
 import json
 import re
 from array import array
+from functools import partial
 from itertools import accumulate
 
+import msgspec
 import polars as pl
 
 from ..model.limits import JSON_NESTING
@@ -14,7 +16,9 @@ from .number_texts import is_safe_number
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_LONG_FRACTION = r"[0-9]{13}\.[0-9]|[1-9][0-9.]{18}|[eE][-+]?[0-9]{3}"
+_LONG_NUMBER = r"(?:^|[:,\[])\s*-?[0-9.]*(?:[0-9]{13}\.[0-9]|[1-9][0-9.]{18}|[0-9][eE][-+]?[0-9]{3})[0-9.eE]*"
+_ESCAPED_COLON = re.compile(r"\\u003[aA]")
+_CONSTANTS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
 _SHORT = 10_000
 _STRAIGHTENED = str.maketrans("“”„\u00a0", '""" ')
 
@@ -37,13 +41,7 @@ def parse_json(text: str) -> object:
     if _depth(text) > JSON_NESTING and _depth(_STRING.sub("", text)) > JSON_NESTING:
         raise too_deep
     try:
-        return json.loads(
-            text,
-            strict=False,
-            object_pairs_hook=_record,
-            parse_float=_fraction if len(text) < _SHORT or _has_long_fraction(text) else None,
-            parse_constant=lambda word: None if word == "NaN" else word,
-        )
+        return _parsed(text)
     except json.JSONDecodeError as error:
         # Word processors and mail programs curl the quotes of JSON that is pasted through them.
         if text[error.pos : error.pos + 1] in ("“", "”", "„", "\u00a0"):
@@ -55,8 +53,28 @@ def parse_json(text: str) -> object:
         raise ChainsheetError("the JSON holds a number thousands of digits long. Put it in quotes.") from None
 
 
+def _parsed(text: str) -> object:
+    fraction = _fraction if len(text) < _SHORT or _has_long_fraction(text) else None
+    leniently = partial(json.loads, text, strict=False, parse_float=fraction, parse_constant=_CONSTANTS.get)
+    try:
+        document = msgspec.json.Decoder(float_hook=fraction).decode(text)
+    except msgspec.DecodeError, UnicodeError:
+        document = leniently()
+    return document if _has_every_key(document, text) else leniently(object_pairs_hook=_record)
+
+
+def _has_every_key(document: object, text: str) -> bool:
+    """A parser keeps only the last value of a repeated key, and so loses a colon."""
+    try:
+        return msgspec.json.encode(document).count(b":") == text.count(":") + len(_ESCAPED_COLON.findall(text))
+    except UnicodeError:
+        return False
+
+
 def _has_long_fraction(text: str) -> bool:
-    return bool(pl.Series([text]).str.contains(_LONG_FRACTION).item())
+    """A long whole number, such as an id, loses nothing and does not count."""
+    found = pl.Series([text]).str.extract_all(_LONG_NUMBER).explode(empty_as_null=False)
+    return found.str.contains("[.eE]").any()
 
 
 def _depth(text: str) -> int:

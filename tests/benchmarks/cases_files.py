@@ -1,5 +1,6 @@
 """Each reader and writer beside pandas, on a small file and a large one."""
 
+import json
 from functools import partial
 
 import pandas as pd
@@ -96,6 +97,44 @@ def dressed_csv(folder, scale):
     return Race(step_runner(folder, "Read file", [(None, path.name), ("locale", "de-DE")], None), peer, same_rows)
 
 
+def nested_json(through_lists, folder, scale):
+    path, line = folder / "in.json", pl.struct("SKU", "Qty", "Price")
+    rows, order = rows_for("json", "large", scale), ["Id", "Day", pl.struct("Region", "Customer").alias("Buyer")]
+    if through_lists:
+        rows.select(*order, Lines=pl.concat_list(line, line.reverse())).write_json(path)
+        meta = ["Id", "Day", ["Buyer", "Region"], ["Buyer", "Customer"]]
+        settings, shape = [("records", "Lines")], {"record_path": "Lines", "meta": meta}
+    else:
+        rows.select(*order, "Qty", "Price").write_json(path)
+        settings, shape = [], {}
+    ours = step_runner(folder, "Read file", [(None, path.name), *settings], None)
+    return Race(ours, lambda: pd.json_normalize(json.loads(path.read_bytes()), **shape), same_rows)
+
+
+def nested_xml(folder, scale):
+    path = folder / "in.xml"
+    names = ["Id", "Day", "Region", "Customer", "Qty", "Price"]
+    order = pl.format(
+        '<Order Id="{}"><Day>{}</Day><Buyer><Region>{}</Region><Customer>{}</Customer></Buyer>'
+        "<Qty>{}</Qty><Price>{}</Price></Order>",
+        *names,
+    )
+    path.write_text(f"<Orders>{rows_for('xml', 'large', scale).select(order.str.join()).item()}</Orders>")
+    peer = partial(pd.read_xml, path, iterparse={"Order": names}, parse_dates=["Day"])
+    return Race(step_runner(folder, "Read file", [(None, path.name)], None), peer, same_rows)
+
+
+def html_with_spans(folder, scale):
+    path, first = folder / "in.html", pl.int_range(pl.len()) % 4 == 0
+    rows = rows_for("html", "large", scale)
+    cells = [pl.format("<td>{}</td>", name) for name in rows.columns if name != "Region"]
+    spanning = pl.when(first).then(pl.format('<td rowspan="4">{}</td>', "Region")).otherwise(pl.lit(""))
+    body = rows.head(rows.height // 4 * 4).select(pl.concat_str(pl.lit("<tr>"), spanning, *cells).str.join("</tr>"))
+    header = "".join(f"<th>{name}</th>" for name in ["Region", *rows.drop("Region").columns])
+    path.write_text(f"<table><tr>{header}</tr>{body.item()}</tr></table>")
+    return Race(step_runner(folder, "Read file", [(None, path.name)], None), partial(READERS["html"], path), same_rows)
+
+
 def folder_of_workbooks(folder, scale):
     paths = [folder / f"in/{number}.xlsx" for number in range(max(int(200 * scale), 2))]
     for seed, path in enumerate(paths):
@@ -124,5 +163,9 @@ def cases():
         for ending in WRITERS:
             yield Case(f"write {ending}, {size}", "pandas", partial(writing, ending, size), goal)
     yield Case("read csv with quotes and decimal commas", "pandas", dressed_csv, 0.5)
+    yield Case("read nested json", "pandas", partial(nested_json, False), 0.5)
+    yield Case("read json through lists", "pandas", partial(nested_json, True), 0.5)
+    yield Case("read nested xml", "pandas", nested_xml, 0.5)
+    yield Case("read html with spans", "pandas", html_with_spans, 0.5)
     yield Case("read 200 workbooks", "pandas", folder_of_workbooks, 0.2)
     yield Case("Convert", "pandas", converting, 0.5)

@@ -32,6 +32,14 @@ ORDERS_XML = """<s:Orders xmlns:s="urn:example" made="2025-03-01">
         ('[{"day": "2025-03-01", "code": "03/04/2025"}]', [["day", "code"], [date(2025, 3, 1), "03/04/2025"]]),
         ('[{"a": "\\ud83d"}]', [["a"], ["\ufffd"]]),
         ('{"data": []}', [[]]),
+        ('[{"\\ud83d": 1}]', [["\ufffd"], [1]]),
+        ("<x><a_xD800_>1</a_xD800_></x>", [["a\ufffd"], [1]]),
+        ("<table><tr><th>a</th></tr><tr><td>m<sup>2\x0c</sup><br>\x0bx</td></tr></table>", [["a"], ["m^2 x"]]),
+        ('[{"a": [{"d": "2025-03-01"}]}, {"a": []}, {}]', [["a"], [[{"d": date(2025, 3, 1)}]], [[]], [None]]),
+        ('<x><r r="1">2</r><r r="3">4</r></x>', [["@r", "r"], [1, 2], [3, 4]]),
+        ("<x><r><a>1</a><a/></r><r><a/></r><r><a>2</a></r></x>", [["a"], [[1, None]], [None], [[2]]]),
+        ("<x><r><a>one <b>two</b></a></r><r><a>x</a></r></x>", [["a", "a.b"], ["one two", "two"], ["x", None]]),
+        ("<table><tr><th>a</th></tr><tr><td><h3>12</h3><h4>34</h4>x</td></tr></table>", [["a"], ["12 34 x"]]),
         ("<Rows><Row><a>1</a><b/></Row></Rows>", [["a", "b"], [1, None]]),
         ('<x><head><n>2</n></head><r a="1"/><r a="1.250"/></x>', [["a"], [1.0], [1.25]]),
         ("<x><r><p c='EUR'>1.5</p></r><r><p>\n  2\n </p></r></x>", [["p", "p.c"], [1.5, "EUR"], [2.0, None]]),
@@ -72,6 +80,10 @@ def test_an_xml_element_that_repeats_anywhere_is_a_list_everywhere():
         ('[{"a": 1},\n {"a": }]', {}, "line 2, column 8"),
         ('{"a": 1}\n{"a": 2}\n{"a"\n', {}, "line 3 is not JSON"),
         ('[{"a": 1, "a": 2}]', {}, "two values for 'a'"),
+        ('[{"a": 1, "a": 2, "b": "\\u003a"}]', {}, "two values for 'a'"),
+        ('[{"a": 1}]', {"records": "[--1]"}, "there is no '--1'"),
+        pytest.param(f'<!--{" " * 5000}--><!DOCTYPE x [<!ENTITY e "B">]><x><a>1&e;</a></x>', {}, "never", id="late"),
+        ("<table><tr><td>a</td></tr></table>", {"table": "a|b"}, "nor a CSS selector"),
         ("[" * 101 + "]" * 101, {}, "more than 100 levels"),
         ('{"a": [{"x": 1}], "b": [{"x": 1}]}', {}, "several lists of records: a, b"),
         (json.dumps(ORDERS), {"records": "order"}, "Did you mean 'orders'"),
@@ -95,3 +107,14 @@ def test_html_tables_with_spans():
     <tfoot><tr><td>All</td><td>4</td><td>6</td></tr></tfoot></table></html>"""
     assert read(page).table == [["Region", "Q1 In", "Q1 Out"], ["North East", 1, 2], ["North East", 3, 4]]
     assert read(page, table="#menu").table == read(page, table="1").table == [["Link"], ["Home"]]
+
+
+@pytest.mark.parametrize("number", ["-0.12345678901234567890123", "1234567890123456.57", "1e400"])
+def test_a_long_document_loses_no_digit_either(number):
+    assert read(f'[{{"x":{" " * 20_000}{number}}}]').table == [["x"], [number]]
+
+
+def test_spans_push_later_cells_along():
+    page = """<table><tr><td>a<td rowspan=3 colspan=2>b<td>c<td rowspan=2>d<td>e
+    <tr><td rowspan=2>f<td>g<td>h<tr><td colspan=2>i<td>j</table>"""
+    assert read(page, header="none", merged="all").frame.rows() == list(map(tuple, ["abbcde", "fbbgdh", "fbbiij"]))

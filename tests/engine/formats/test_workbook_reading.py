@@ -158,6 +158,8 @@ def test_excels_xml_format_of_2003():
         ["007", None, 3],
         ["007", date(2025, 3, 1), 4],
     ]
+    with pytest.raises(ChainsheetError, match="'Sales' is not a range"):
+        read(content, table="Sales")
 
 
 def test_numbers_stored_as_text_stay_text_with_a_note():
