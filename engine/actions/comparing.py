@@ -13,6 +13,7 @@ from ..values.kinds import NUMERIC, kind_of
 from .base import Example, Reach
 from .context import Context
 from .parts.keys import Key, Sides
+from .parts.long_numbers import long_wholes, spelt_out, would_round
 from .parts.naming import named_column, new_names
 from .parts.pairs import LEFT, RIGHT, positions, unpaired
 from .parts.second_input import Combining, ignore_case_setting, ignore_spaces_setting, shown_keys
@@ -79,9 +80,7 @@ class Compare(Combining):
         twins = {name: twin for name in new.columns if (twin := find(name, old.columns))}
         twins = {name: twin for name, twin in twins.items() if sides.comparable(name, twin)}
         twins |= {key.left: key.right for key in (*keys, *fields)}
-        shown = new.with_columns(
-            pl.when(removed).then(old[twin]).otherwise(column(name)).alias(name) for name, twin in twins.items()
-        )
+        shown = new.with_columns(_merged(new[name], old[twin], removed) for name, twin in twins.items())
         if self.each == "field":
             result = _by_field(shown, new, old, keys, fields, differs, changes)
         else:
@@ -116,8 +115,8 @@ class Compare(Combining):
 
     def _pairs(self, new: pl.DataFrame, old: pl.DataFrame, keys: Sequence[Key]) -> pl.DataFrame:
         names = [str(number) for number in range(len(keys))]
-        ours = new.select(key.left_value.alias(name) for name, key in zip(names, keys, strict=True))
-        theirs = old.select(key.right_value.alias(name) for name, key in zip(names, keys, strict=True))
+        both = [_equatable(new, old, key) for key in keys]
+        ours, theirs = (pl.DataFrame(dict(zip(names, side, strict=True))) for side in zip(*both, strict=True))
         for table, where in ((ours, "the incoming rows"), (theirs, str(self.with_))):
             if table.n_unique() < table.height:
                 repeats = table.filter(table.is_duplicated()).unique(maintain_order=True)
@@ -150,12 +149,43 @@ class Compare(Combining):
 
 
 def _differs(new: pl.DataFrame, old: pl.DataFrame, key: Key, tolerance: Tolerance | None) -> pl.Series:
-    ours, theirs = new.select(key.left_value).to_series(), old.select(key.right_value).to_series()
     if tolerance is None:
-        return ours.ne_missing(theirs)
+        return pl.Series.ne_missing(*_equatable(new, old, key))
+    ours, theirs = _values(new, old, key)
     now, before = measure(pl.lit(ours), key.dtype), measure(pl.lit(theirs), key.dtype)
     beyond = (now - before).abs() > tolerance.around(before)
+    if (gap := _exact_gap(new, old, key)) is not None:
+        beyond = (gap.abs() > tolerance.exactly_around(before)).fill_null(beyond)
     return pl.select(beyond.fill_null(pl.lit(ours.is_null() != theirs.is_null()))).to_series()
+
+
+def _values(new: pl.DataFrame, old: pl.DataFrame, key: Key) -> tuple[pl.Series, pl.Series]:
+    return new.select(key.left_value).to_series(), old.select(key.right_value).to_series()
+
+
+def _equatable(new: pl.DataFrame, old: pl.DataFrame, key: Key) -> tuple[pl.Series, pl.Series]:
+    """Values that are equal only where the two tables' are, to the last digit of a long whole number."""
+    ours, theirs = _values(new, old, key)
+    if not would_round(new[key.left], old[key.right]):
+        return ours, theirs
+    return spelt_out(new[key.left], ours), spelt_out(old[key.right], theirs)
+
+
+def _exact_gap(new: pl.DataFrame, old: pl.DataFrame, key: Key) -> pl.Expr | None:
+    """The difference, in the rows where it can be had with no rounding."""
+    if would_round(new[key.left], old[key.right]):
+        return (long_wholes(new[key.left]) - long_wholes(old[key.right])).cast(pl.Float64)
+    if not (key.dtype.is_integer() or key.dtype.is_decimal()):
+        return None
+    ours, theirs = (pl.lit(values).to_physical().cast(pl.Int128) for values in _values(new, old, key))
+    return (ours - theirs).cast(pl.Float64) / 10.0 ** getattr(key.dtype, "scale", 0)
+
+
+def _merged(ours: pl.Series, theirs: pl.Series, removed: pl.Series) -> pl.Series:
+    """As text if no type of number holds both, with the old value in a row that was removed."""
+    if would_round(ours, theirs):
+        ours, theirs = spelt_out(ours, ours), spelt_out(theirs, theirs)
+    return pl.select(pl.when(removed).then(theirs).otherwise(ours)).to_series().alias(ours.name)
 
 
 def _by_field(

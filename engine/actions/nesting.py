@@ -17,6 +17,8 @@ from .parts.text import or_blank, text_of
 from .settings import Column, Columns
 
 _PREFIX = "Whether new columns are named like Address.Town rather than Town."
+_FITS = r'"(?:[^"\\]|\\.)*"|(?:-[0-9]{1,18}|[0-9]{1,19})(?:[^0-9.eE]|$)'
+_TOO_LONG = r"-?(?:[0-9]{19}|(?:0\.0*)?[1-9](?:\.?[0-9]){16,}\.?[1-9])[0-9.eE+-]*"
 
 
 class ParseJson(Action):
@@ -58,6 +60,7 @@ class ParseJson(Action):
         staying = [name for name in schema if self.keep_original or name != self.column]
         if self.paths:
             names = new_names(self.paths, staying, f"[{next(iter(self.paths))}]")
+            rows = rows.with_columns(_long_numbers_quoted(text))
             picked = [text.str.json_path_match(_json_path(*entry)) for entry in self.paths.items()]
             added = [value.alias(name) for value, name in zip(picked, names, strict=True)]
             return in_place_of(rows, [self.column], added, self.keep_original)
@@ -76,6 +79,15 @@ class ParseJson(Action):
         names = numbered_apart(wanted, staying)
         added = [pl.lit(values).alias(name) for values, name in zip(fields, names, strict=True)]
         return in_place_of(table.lazy(), [self.column], added, self.keep_original)
+
+
+def _long_numbers_quoted(text: pl.Expr) -> pl.Expr:
+    """The search by path holds each number in 64 bits, so one that needs more must reach it as text."""
+    suspect = pl.when(text.str.contains("[0-9.]{19}")).then(text)
+    # Valid JSON holds no control character. A pair with no long number between them is taken out again.
+    marked = suspect.str.replace_all(f"({_FITS})|({_TOO_LONG})|([0-9.]+)", "${1}${3}\x01${2}\x01")
+    quoted = marked.str.replace_all("\x01\x01", "", literal=True).str.replace_all("\x01", '"', literal=True)
+    return quoted.fill_null(text)
 
 
 def _json_path(name: str, typed: str) -> str:

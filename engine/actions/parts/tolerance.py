@@ -36,6 +36,8 @@ def expect_measurable(key: Key, setting: str) -> None:
 class Tolerance(Struct, frozen=True):
     amount: float = 0.0
     share: float = 0.0
+    noise: float = 0.0
+    """The share of a value by which rounding may have moved it."""
 
     @classmethod
     def parse(cls, text: str, key: Key, setting: str) -> Tolerance:
@@ -44,7 +46,8 @@ class Tolerance(Struct, frozen=True):
         unit = (typed[2] or "").lower() if typed else ""
         if typed and kind_of(key.dtype) in NUMERIC and unit in ("", "%"):
             number = float(typed[1])
-            return cls(share=number / 100 + _ROUNDING_NOISE) if unit else cls(number, _ROUNDING_NOISE)
+            noise = 0.0 if key.dtype.is_integer() else _ROUNDING_NOISE
+            return cls(share=number / 100, noise=noise) if unit else cls(number, noise=noise)
         # A percentage of no moment makes sense, and the same goes for hours of a number.
         if typed and kind_of(key.dtype) in TEMPORAL and unit != "%":
             return cls(float(typed[1]) * _SECONDS[unit or "day"] * _MICROSECONDS)
@@ -53,4 +56,8 @@ class Tolerance(Struct, frozen=True):
 
     def around(self, measured: pl.Expr) -> pl.Expr:
         """The greatest distance allowed from this value. 100.01 is within 0.01 of 100, despite rounding."""
-        return measured.abs() * self.share + self.amount * (1 + _ROUNDING_NOISE)
+        return self.exactly_around(measured) + measured.abs() * self.noise
+
+    def exactly_around(self, measured: pl.Expr) -> pl.Expr:
+        """For a distance that was worked out with no rounding."""
+        return (measured.abs() * self.share + self.amount) * (1 + _ROUNDING_NOISE)

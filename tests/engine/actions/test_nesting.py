@@ -39,3 +39,16 @@ def test_nesting_columns_and_groups(step):
 
 def test_json_with_no_fields_loses_no_rows(step):
     assert step("Parse JSON", column_of("J", "{}", "{}"), "J") == column_of("J", "{}", "{}")
+
+
+def test_numbers_picked_by_path_keep_every_digit(step):
+    numbers = ["12345678901234567890123", "-9999999999999999999", "1" + "0" * 22, "0.12345678901234567891", "7"]
+    rows = column_of("J", *(f'{{"s": "a\\": {number}, ", "n": [{number}]}}' for number in numbers))
+    picked = step("Parse JSON", rows, "J", "[N]: n[0]", "[S]: s")
+    assert picked[1:] == [[number, f'a": {number}, '] for number in numbers]
+
+
+def test_a_path_still_tests_numbers_beside_a_long_one(step):
+    rows = column_of("J", '[{"n": 1.00000000000000000000, "k": 1234567890123456789, "id": 123456789012345678901}]')
+    picked = step("Parse JSON", rows, "J", "[A]: [?(@.n > 0)].id", "[B]: [?(@.k > 0)].k")
+    assert picked[1] == ["123456789012345678901", "1234567890123456789"]
