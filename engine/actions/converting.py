@@ -22,6 +22,7 @@ class Convert(Action):
     The types are text, whole number, number, decimal, true/false, date, time, date-time and duration. A
     format or a locale may follow: date dd/mm/yyyy, number de-DE, decimal 2, text 00000. With neither, the
     column's own values must show which mark is the decimal one, and whether the day or the month is first.
+    In a column that is already text, zeros pad the values that are all digits, and no other format applies.
     """
 
     name = "Convert"
@@ -55,9 +56,9 @@ class Convert(Action):
         for name, text in self.types.items():
             with context.blaming(f"[{name}]"):
                 declared, dtype = parse_declaration(text), schema[name]
-                if declared.kind is not Kind.TEXT:
+                if declared.kind is not Kind.TEXT or dtype == pl.String:
                     value = conversion(rows, name, declared, clues)
-                elif declared.format and dtype not in (pl.String, pl.Null):
+                elif declared.format and dtype != pl.Null:
                     shown = format_with(column(name), dtype, declared.format)
                     value = pl.when(column(name).is_not_null()).then(shown)
                 else:

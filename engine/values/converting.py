@@ -69,6 +69,8 @@ def conversion(rows: pl.LazyFrame, name: str, declared: Declared, clues: Clues, 
     label = shown_as or name
     if source is Kind.BLANK:
         return values.cast(DTYPES.get(kind, pl.Decimal(38, 0) if kind is Kind.DECIMAL else dtype))
+    if kind is Kind.TEXT and declared.format not in ("", "@"):
+        return _padded(plain_text(values, dtype), label, declared.format)
     if source is kind and not (kind is Kind.DECIMAL and declared.format):
         return values
     if kind is Kind.TEXT:
@@ -133,6 +135,16 @@ def convert_value(value: object, kind: Kind | None, locale: str | None = None) -
     if converted is None:
         raise ChainsheetError(f"'{value}' is not a {kind}. Correct the value or its type.")
     return converted
+
+
+def _padded(text: pl.Expr, name: str, code: str) -> pl.Expr:
+    """Digits are never read as a number here, since a code may be longer than any."""
+    if code.strip("0"):
+        raise ChainsheetError(
+            f"[{name}] is taken as text, so its format can only be zeros to pad to, such as 00000. "
+            f"For '{code}', Convert it to a number or a date first."
+        )
+    return text.str.extract(r"^\s*([0-9]+)\s*$").str.zfill(len(code)).fill_null(text)
 
 
 def _nested_value(value: object, kind: Kind) -> object:

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from chainsheet.engine.actions.converting import Convert
+from support.actions import column_of
 from support.chains import run_action
 
 ROWS = [["Day", "Qty"], ["03/04/2025", "5"], ["13/04/2025", "five"], [None, " "]]
@@ -28,3 +29,15 @@ def test_it_streams_only_when_no_column_must_be_seen_whole():
     assert Convert(types={"a": "date dd/mm/yyyy", "b": "text", "c": "decimal #,##0.00"}).fuses_here()
     assert Convert(types={"a": "number"}, locale="de-DE").fuses_here()
     assert not Convert(types={"a": "number"}).fuses_here()
+
+
+def test_text_of_digits_is_padded_as_a_number_is(step):
+    codes = ["417", " 7 ", "A1", "123456789012345678901", None]
+    assert step.values("Convert", column_of("C", *codes), "[C]: text 00000") == ["00417", "00007", *codes[2:]]
+
+
+@pytest.mark.parametrize("code", ["0.00", "dd/mm/yyyy"])
+def test_any_other_format_for_text_is_refused(step, code):
+    assert "Convert it to a number or a date first" in step.refusal(
+        "Convert", column_of("C", "1.5"), f"[C]: text {code}"
+    )
