@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import Field
 
 from ..formulas import check_regex
+from ..formulas.patterns import group_in_every_match
 from ..formulas.precision import at_excel_digits
 from ..model.names import fold, plural, suggest
 from ..model.problems import ChainsheetError
@@ -191,8 +192,8 @@ class ExtractText(Action):
         if self.matched:
             added[new_name(self.matched, [*schema, *names], "matched")] = matches.fill_null(False)
         if self.all_matches:
-            every = text.str.extract_all(pattern)
-            parts = [every.list.eval(pl.element().str.extract(pattern, n + 1)) for n in range(len(groups))] or [every]
+            lists = (group_in_every_match(text, pattern, n + 1) for n in range(len(groups)))
+            parts = [each.list.eval(or_blank(pl.element())) for each in lists] or [text.str.extract_all(pattern)]
         elif len(groups) > 1:
             found = scratch_name()
             rows = rows.with_columns(text.str.extract_groups(pattern).alias(found))

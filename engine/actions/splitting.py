@@ -6,6 +6,7 @@ from typing import Literal
 import polars as pl
 from pydantic import Field
 
+from ..formulas.patterns import group_in_every_match
 from ..model.names import plural
 from ..model.problems import ChainsheetError
 from ..values.faults import Fault
@@ -36,19 +37,18 @@ class Splitting(Action):
         if not separator(self.at):
             raise ChainsheetError("the separator is empty. Type one, or the word space.", setting="at")
         if self.quoted:
-            return self.ended_pieces(text).list.eval(self.without_separator(pl.element()))
+            return self.matched_pieces(text, ended=False)
         return text.str.split(self._regex() if self.pattern else separator(self.at), literal=not self.pattern)
 
-    def ended_pieces(self, text: pl.Expr) -> pl.Expr:
-        """The pieces, each with the separator that ends it."""
+    def matched_pieces(self, text: pl.Expr, *, ended: bool) -> pl.Expr:
+        """The pieces, each with the separator that ends it if `ended`."""
         unit = '(?:"[^"]*"|(?s:.))' if self.quoted else "(?s:.)"
-        pieces = text.str.extract_all(f"{unit}*?(?:{self._regex()}|$)")
+        pattern = f"({unit}*?)(?:{self._regex()}|$)"
+        whole = text.str.extract_all(pattern)
+        pieces = whole if ended else group_in_every_match(text, pattern, 1)
         # No match is found for the empty piece after a last separator.
-        open_ended = pieces.list.last().str.contains(f"(?:{self._regex()})$") & (text != "")
+        open_ended = whole.list.last().str.contains(f"(?:{self._regex()})$") & (text != "")
         return pl.when(open_ended).then(pieces.list.concat(pl.lit(""))).otherwise(pieces)
-
-    def without_separator(self, text: pl.Expr) -> pl.Expr:
-        return text.str.replace(f"(?:{self._regex()})$", "")
 
     def finished(self, piece: pl.Expr) -> pl.Expr:
         piece = piece.str.strip_chars() if self.trim else piece
@@ -110,10 +110,13 @@ class SplitColumn(Splitting):
         parts = [pieces.list.get(n if forwards else surplus + n, null_on_oob=True) for n in range(count)]
         if self.extra == "keep":
             plain = not self.pattern and not self.quoted
-            whole = pieces if plain else self.ended_pieces(text)
-            rest = whole.list.slice(count - 1) if forwards else whole.list.head(surplus.fill_null(0) + 1)
+            whole = pieces if plain else self.matched_pieces(text, ended=True)
+            bare = pieces if plain or self.quoted else self.matched_pieces(text, ended=False)
+            last = surplus.fill_null(0)
+            rest = (
+                whole.list.slice(count - 1) if forwards else whole.list.head(last).list.concat(bare.list.slice(last, 1))
+            )
             joined = rest.list.join(separator(self.at) if plain else "")
-            joined = joined if plain or forwards else self.without_separator(joined)
             place = -1 if forwards else 0
             parts[place] = pl.when(surplus > 0).then(joined).otherwise(parts[place])
         return parts, surplus > 0

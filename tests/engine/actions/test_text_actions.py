@@ -121,3 +121,15 @@ def test_a_last_separator_is_followed_by_a_blank_piece(step, way):
 def test_replace_finds_a_number_as_it_shows(step):
     assert step.values("Replace", column_of("A", 0.1 + 0.2, 1.0), "A", "find: 0.3", "with: 5") == [5, 1]
     assert step.values("Replace", column_of("A", 1 / 3), "A", f"find: {1 / 3}", "with: 5") == [5]
+
+
+def test_every_match_is_found_among_the_text_around_it(step):
+    rows = [["T"], ["ab1 cd"], ["x"], [None]]
+    found = step("Extract text", rows, "T", r"pattern: \B([a-z])(\d)?", "into: A, B", "all matches: yes")
+    assert [row[1:] for row in found[1:]] == [[["b", "d"], ["1", None]], [[], []], [None, None]]
+
+
+def test_a_separator_is_found_among_the_text_around_it(step):
+    rows, settings = [["T"], ["a-b-c"]], ("T", r"at: -\b", "pattern: yes")
+    assert step.values("Split to rows", rows, *settings, "quoted: yes") == ["a", "b", "c"]
+    assert step("Split column", rows, *settings, "into: A, B", "from: end")[1] == ["a-b", "c"]
