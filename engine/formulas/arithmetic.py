@@ -19,6 +19,7 @@ _MOMENTS = (Kind.DATE, Kind.DATETIME)
 _MOST_PLACES = 30
 
 TOO_LARGE = "the result is too large for a number"
+TOO_LONG_FOR_DECIMAL = f"the result needs more than a decimal's {DECIMAL_DIGITS} digits"
 TOO_LARGE_FOR_WHOLE = "the result is too large for a whole number. Multiply by 1.0 to work in numbers"
 
 
@@ -70,7 +71,7 @@ def _decimals(table: Table, sign: str, left: Value, right: Value) -> Value:
     left = to_decimal(table, left, scale)
     right = to_decimal(table, right, right.scale if sign == "*" else scale)
     answer = _PYTHON[sign](pl.when(~too_long).then(left.expr), right.expr)
-    failure = Failure.of(too_long, Error.NUM, f"the result needs more than a decimal's {DECIMAL_DIGITS} digits")
+    failure = Failure.of(too_long, Error.NUM, TOO_LONG_FOR_DECIMAL)
     return Value(answer, left.dtype, (*left.failures, *right.failures, failure))
 
 

@@ -1,5 +1,7 @@
 """From numbers to text, and back."""
 
+from functools import partial
+
 import polars as pl
 
 from ...model.problems import ChainsheetError
@@ -9,6 +11,7 @@ from ..coercion import filled, refuse_nested, to_moment, to_numeric
 from ..formatting.plain import in_batches
 from ..formatting.showing import format_of, format_with
 from ..precision import divide, nudged, power_of_ten
+from ..reading import by_distinct
 from ..registry import Category
 from ..table import Table
 from ..value import NUMBER, TEXT, WHOLE, Error, Value
@@ -19,11 +22,14 @@ function = Category("Text")
 
 
 def _by_own_code(rows: pl.Series) -> pl.Series:
-    """Each row in its own format. Blank where the code is not supported."""
+    """Each row in its own format, with text taken as text. Blank where the code is not supported."""
     texts = pl.Series(dtype=TEXT).extend_constant(None, len(rows))
     for (code,), part in rows.struct.unnest().with_row_index().group_by("code"):
         try:
-            shown = format_with(pl.col("value"), part.schema["value"], str(code))
+            if (dtype := part.schema["value"]) == TEXT:
+                shown = in_batches(pl.col("value"), format_of(str(code)).render_text)
+            else:
+                shown = format_with(pl.col("value"), dtype, str(code))
         except ChainsheetError:
             continue
         texts.scatter(part["index"], part.select(shown).to_series())
@@ -39,6 +45,30 @@ def _formatted(call: Call, value: Value, code: Value) -> pl.Expr:
     return text
 
 
+def _kind_shown_by(code: str) -> Kind | None:
+    try:
+        layout = format_of(code)
+    except ChainsheetError:
+        return None
+    return Kind.DATETIME if layout.dated else Kind.NUMBER if layout.numeric else Kind.TEXT
+
+
+def _text_by_own_code(call: Call, value: Value, code: Value) -> pl.Expr:
+    """Text is read as a date or a number only in the rows whose code shows one."""
+    kinds = partial(
+        by_distinct, parse=lambda codes: pl.Series(list(map(_kind_shown_by, codes)), dtype=TEXT), dtype=TEXT
+    )
+    kind, shown = call.stage(in_batches(code.expr, kinds)), []
+    for wanted, read in (
+        (Kind.DATETIME, to_numeric if call.table.rules.cell else to_moment),
+        (Kind.NUMBER, to_numeric),
+    ):
+        own = value if value.fixed else Value(call.stage(pl.when(kind == wanted).then(value.expr)), TEXT)
+        found = read(call.table, own)
+        shown.append(_formatted(call, Value(pl.when(kind == wanted).then(found.masked), found.dtype), code))
+    return pl.coalesce(*shown, _formatted(call, value, code))
+
+
 @function(
     "TEXT(value, code)",
     "A number or date as text, by a format code.",
@@ -50,6 +80,8 @@ def text(call: Call) -> Value:
     refuse_nested(value)
     layout = format_of(str(code.constant)) if code.fixed else None
     dated = layout is not None and layout.dated and not table.rules.cell
+    if value.kind is Kind.TEXT and layout is None:
+        return Value(_text_by_own_code(call, value, code).fill_null(""), TEXT)
     if value.kind is Kind.TEXT and layout and layout.numeric:
         read = (to_moment if dated else to_numeric)(table, value)
         shown = _formatted(call, Value(read.masked, read.dtype), code)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...values.kinds import TEMPORAL, Kind
 from .. import serials
-from ..arithmetic import TOO_LARGE_FOR_WHOLE, calculate
+from ..arithmetic import TOO_LARGE_FOR_WHOLE, TOO_LONG_FOR_DECIMAL, calculate
 from ..call import Call
 from ..coercion import alike, as_key, filled, to_number, to_numeric, without_empty_text
 from ..pooling import Pool, numbers_or_times, parts, per_part, value_of
@@ -17,7 +17,8 @@ from ..ranges import Block, Range, is_number
 from ..reading import decimal_mark, number_in
 from ..registry import Category
 from ..table import Table
-from ..value import DATETIME, DURATION, NUMBER, TEXT, WHOLE, Error, Value, constant, failed
+from ..value import DATETIME, DECIMAL_DIGITS, DURATION, NUMBER, TEXT, WHOLE, Error, Value, constant, failed
+from .rounding import decimal_unit
 
 function = Category("Aggregates")
 VALUES = ["values"]
@@ -39,6 +40,9 @@ def addends(value: Value) -> list[pl.Expr]:
     """The columns to sum, from whose sums `total_from` makes the total."""
     if value.kind is Kind.NUMBER:
         return [coarse_part(value.expr), value.expr - coarse_part(value.expr), value.expr.abs()]
+    if value.kind is Kind.DECIMAL:
+        # polars raises if a sum of decimals does not fit, but lets one of whole numbers wrap round.
+        return [value.expr.to_physical(), value.expr.to_physical().cast(NUMBER)]
     return [value.expr.cast(pl.Int128) if value.kind is Kind.WHOLE else value.expr]
 
 
@@ -48,6 +52,11 @@ def total_from(call: Call, value: Value, sums: Sequence[pl.Expr]) -> Value:
         # Amounts that cancel leave only the error with which each was stored.
         total = pl.when(total.abs() < sums[2] * EPSILON).then(0.0).otherwise(total)
         return replace(call.take(call.finite(total)), integral=value.integral)
+    if value.kind is Kind.DECIMAL:
+        unwrapped = pl.when(sums[1].abs() < 1.5 * 10.0**DECIMAL_DIGITS).then(sums[0])
+        units = call.stage(unwrapped.cast(pl.Decimal(DECIMAL_DIGITS, 0), strict=False))
+        call.fail(units.is_null(), Error.NUM, TOO_LONG_FOR_DECIMAL)
+        return Value(units * decimal_unit(-value.scale).expr, value.dtype)
     if value.kind is not Kind.WHOLE:
         return Value(sums[0], value.dtype)
     total = call.stage(sums[0].cast(WHOLE, strict=False))

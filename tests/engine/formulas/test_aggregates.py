@@ -296,3 +296,15 @@ def test_the_middle_of_dates_before_1900(name):
 
 def test_a_result_named_like_a_key_replaces_it_in_any_case():
     assert grouped({"Key": ["a"]}, ["Key"], {"key": "UPPER([Key])"})[0].to_dicts() == [{"Key": "A"}]
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_total_of_decimals_past_38_digits_is_an_error_value(count):
+    large = Decimal("9" * 36 + ".25")
+    rows = {"K": [1] * count, "D": [large] * count}
+    for formula in ("SUM([D])", "AVERAGE([D])", "SUMIF([K], [@K], [D])", "SUMIF([K], 1, [D])"):
+        assert answers(formula, rows) == ["#NUM!"] * count
+    assert answers("RUNNINGTOTAL([D])", rows) == [large] + ["#NUM!"] * (count - 1)
+    assert answers("MOVINGSUM([D], 1)", rows) == [large] * count
+    assert grouped(rows, ["K"], {"T": "SUM([D])"})[1] == [("#NUM!", "[T]")]
+    assert answers("SUM([D])", {"D": [large] * count + [large.copy_negate()] * (count - 1)})[0] == large

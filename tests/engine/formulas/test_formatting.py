@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from chainsheet.engine.formulas import as_text, format_with, show
 from chainsheet.engine.model.cells import ErrorValue
 from chainsheet.engine.model.problems import ChainsheetError
+from support.formulas import answers
 
 
 def formatted(values, code):
@@ -130,3 +131,9 @@ def test_any_code_gives_text_or_a_problem(code, values):
         return
     together = formatted(values, code)
     assert together == [formatted([value], code)[0] for value in values]
+
+
+def test_text_is_read_by_the_locale_when_each_row_has_its_own_code():
+    rows = {"V": ["1.234", "1,5", "03.04.2025", "1,5", "n/a"], "C": ["0.0", "0.00", "yyyy-mm-dd", '@"!"', "0"]}
+    assert answers("TEXT([V], [C])", rows, locale="de-DE") == ["1234.0", "1.50", "2025-04-03", "1,5!", "n/a"]
+    assert answers('TEXT("1,234", [C])', {"C": ["0", "@", "0;0;0;0"]}) == ["1234", "1,234", "#VALUE!"]
