@@ -25,6 +25,9 @@ Limit = Annotated[int | None, typer.Option("--limit", min=0, metavar="N", help="
 
 
 def parse_values(entries: Sequence[str] | None) -> dict[str, str]:
+    for entry in entries or ():
+        if (legible := entry.encode(errors="replace").decode()) != entry:
+            raise Refused(f"'{legible}' is not UTF-8 text. Set the terminal to UTF-8, or save the script that way.")
     pairs = [entry.partition("=") for entry in entries or ()]
     for name, mark, _ in pairs:
         if not (mark and name.strip()):

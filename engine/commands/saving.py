@@ -6,16 +6,18 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from ..model.book import Book
-from ..model.chain import PROBLEMS_SHEET, PRODUCT_SHEETS
+from ..model.chain import PREVIEW_SHEET, PROBLEMS_SHEET, PRODUCT_SHEETS
 from ..model.changes import Change
 from ..model.names import find
 from ..model.problems import ChainsheetError, Problem, Refused
 from ..model.report import Preview, RunReport, Status
+from ..planning.advice import has_target
 from ..planning.invocation import Invocation
 from ..planning.workspace import Workspace
 from ..running.run import PendingChange, Run
 from ..sheets.log import log_changes
 from ..sheets.ownership import is_users
+from ..sheets.page import fresh_sheet
 from ..sheets.preview import debug_sheet, preview_sheet
 from ..sheets.problems import problems_sheet
 from ..sheets.reading import read_definitions
@@ -31,9 +33,20 @@ def refuse_unwritable(setup: SetUp, report: RunReport, rehearsed: Sequence[tuple
     try:
         for workspace in dict.fromkeys([home, *(invocation.workspace for invocation, _ in rehearsed)]):
             changes = [change for invocation, change in rehearsed if invocation.workspace is workspace]
-            workspace.book.check([*changes, *(_log(setup, report) if workspace is home else ())])
+            own = [*_sheets_to_show(setup, report), *_log(setup, report)] if workspace is home else []
+            workspace.book.check([*changes, *own])
     except ChainsheetError as error:
         raise Refused(error.message, cell=error.cell) from error
+
+
+def _sheets_to_show(setup: SetUp, report: RunReport) -> list[Change]:
+    """The product's sheets that the run will fill, with nothing in them yet."""
+    survey, chains = setup.survey, list(map(setup.workspace.chain, report.chains))
+    steps = (step for chain in chains for each in survey.reachable(chain) for step in each.steps)
+    changes = debug_sheet(()) if any(step.debug and not step.off for step in steps) else []
+    if not all(has_target(survey, chain) for chain in chains):
+        changes += fresh_sheet(PREVIEW_SHEET, {})
+    return _sparing_users_sheets(setup.workspace.book, changes, [])
 
 
 def announce(setup: SetUp, report: RunReport) -> None:

@@ -11,7 +11,7 @@ from ..model.changes import WriteTable
 from ..model.names import find, fold
 from ..model.problems import ChainsheetError, InvalidChain, Problem, Refused, Severity, has_errors
 from ..model.report import Validation
-from ..planning.advice import advice
+from ..planning.advice import advice, targets_replaced_twice
 from ..planning.checking import Checker
 from ..planning.ordering import writers_first
 from ..planning.plan import PlannedStep
@@ -58,6 +58,9 @@ def check_before_running(setup: SetUp, chains: Sequence[Chain], only: set[Planne
         checker.check(chain, setup.input.schema, only)
     if only is None:
         _advise(setup, checker)
+    # Chains in a circle of calls come here too, and would seem to clash with what they call.
+    if len(chains) > 1 and not has_errors(list(checker.found.problems)):
+        checker.found.problems.update(dict.fromkeys(targets_replaced_twice(setup.survey, chains)))
     if has_errors(list(checker.found.problems)):
         raise InvalidChain(ordered(setup, list(checker.found.problems)))
     if checker.found.needs:

@@ -1,6 +1,6 @@
 """Checks on the shape of a whole chain, as opposed to any one step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ..actions.base import Effect
@@ -29,7 +29,7 @@ def advice(survey: Survey, chain: Chain, *, called: bool) -> Iterator[Problem]:
     workspace = survey.workspace
     strict = workspace.options.strict
     steps = [step for step in workspace.plan(chain).steps if not step.step.off]
-    yield from _replaced_twice(survey, chain)
+    yield from targets_replaced_twice(survey, [chain])
     yield from _unused_call_parameters(survey, chain)
     yield from _unread_sources(workspace.plan(chain))
     yield from _names_in_quotes(survey, steps)
@@ -58,12 +58,15 @@ def replaced_twice(target: object, first: str) -> str:
     return f"{target} is already replaced by {first} in this run. Append there, or write somewhere else."
 
 
-def _replaced_twice(survey: Survey, chain: Chain) -> Iterator[Problem]:
-    replacers: dict[tuple[str, ...], PlannedStep] = {}
-    for step, touch in survey.replacements(chain):
-        first = replacers.setdefault(target_key(touch), step)
-        if first is not step:
-            yield Problem(Severity.ERROR, replaced_twice(touch, f"the step {first.name}"), step.step.cell)
+def targets_replaced_twice(survey: Survey, chains: Sequence[Chain]) -> Iterator[Problem]:
+    """In one run of these chains, in this order."""
+    replacers: dict[tuple[str, ...], tuple[Chain, PlannedStep]] = {}
+    for chain in chains:
+        for step, touch in survey.replacements(chain):
+            owner, first = replacers.setdefault(target_key(touch), (chain, step))
+            if first is not step:
+                who = f"the step {first.name}" + ("" if owner is chain else f" of {owner.name}")
+                yield Problem(Severity.ERROR, replaced_twice(touch, who), step.step.cell)
 
 
 def _unused_call_parameters(survey: Survey, chain: Chain) -> Iterator[Problem]:
