@@ -5,8 +5,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..model.book import Book
-from ..model.cells import Grid
+from ..model.cells import Area, Grid, split_sheet
 from ..model.chain import PARAMETERS_SHEET, TESTS_SHEET, Definitions, Header
+from ..model.limits import EXCEL_COLUMNS, EXCEL_ROWS
 from ..model.names import find, fold
 from ..model.problems import Refused
 from ..sheets.exported import FIRST_LINE, Exported, ExportedRange, ExportedSheet, to_text
@@ -18,7 +19,7 @@ from .replacing import write_over_earlier
 
 
 def export(book: Book) -> str:
-    """Chains, parameters, tests and the ranges that tests name. Nothing that a run fills in, and no data."""
+    """Chains, parameters, tests and the ranges that tests read. Nothing that a run fills in, and no other data."""
     definitions = read_definitions(book)
     if not definitions.chains:
         raise Refused(f"{book.path.name} has no chain, so there is nothing to export. Add one with chainsheet init.")
@@ -46,12 +47,23 @@ def _typed(grid: Grid) -> Grid:
 
 def _ranges_of_tests(book: Book, definitions: Definitions) -> dict[str, ExportedRange]:
     texts = [entry.text for test in definitions.tests for entry in (test.input, test.expected)]
-    names = {fold(name) for text in texts for name in (text, *stand_ins(text).values()) if isinstance(name, str)}
-    ranges = {}
+    given = (each for text in texts for each in (text, *stand_ins(text).values()) if isinstance(each, str))
+    references = [each.strip().removeprefix("=") for each in given]
+    wanted, ranges = set(map(fold, references)), {}
     for named in book.named_areas():
-        if fold(named.name) in names:
+        if fold(named.name) in wanted:
             area = replace(named.area, bottom=named.area.bottom - named.has_totals)
-            grid = book.read_grid(named.sheet, area)
-            # A name for whole columns must not give a million lines.
-            ranges[named.name] = ExportedRange(grid, replace(area, bottom=max(grid.last_row, area.top)))
+            ranges[named.name] = _filled_part(book, named.sheet, area, named=True)
+    for reference in references:
+        name, address = split_sheet(reference)
+        if not find(reference, ranges) and (sheet := find(name, book.sheet_names())):
+            area = Area.parse(address or "") or Area(1, 1, EXCEL_ROWS, EXCEL_COLUMNS)
+            ranges[reference] = _filled_part(book, sheet, area, named=False)
     return ranges
+
+
+def _filled_part(book: Book, sheet: str, area: Area, *, named: bool) -> ExportedRange:
+    """Whole columns must not give a million lines, nor whole rows thousands of cells."""
+    grid = book.read_grid(sheet, area)
+    filled = replace(area, bottom=max(grid.last_row, area.top), right=max(grid.last_column, area.left))
+    return ExportedRange(grid, filled, named)

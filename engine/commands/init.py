@@ -22,7 +22,9 @@ from ..sheets.welcome import WELCOME_SHEET, About, new_workbook_with_chart, welc
 from ..values.publishing import explaining_write_faults, publishing
 from ..xlsx.blank import new_workbook
 from ..xlsx.file_book import FileBook
+from ..xlsx.package import Package
 from ..xlsx.references import Reference, rewrite
+from ..xlsx.workbook import Workbook
 from .editing import DraftBook, TidyChains
 from .editing.snapshot import is_chain_sheet, writing
 from .opening import open_book
@@ -72,7 +74,7 @@ def init(path: Path, *, template: str | None = None, export: Path | None = None)
     if book is None:
         sheets, notes = _create(path, exported, about)
     else:
-        _check_free(book, exported, about)
+        _check_free(book, path, exported, about)
         sheets, notes = _build(book, exported, about, path.name)
     copy_data(data)
     return Started(path, book is None, sheets, tuple(data), notes)
@@ -158,9 +160,12 @@ def _sheets_of(exported: Exported, about: About | None) -> list[str]:
     return [*([WELCOME_SHEET, *about.results] if about else []), *(grid.sheet for grid in exported.grids)]
 
 
-def _check_free(book: Book, exported: Exported, about: About | None) -> None:
+def _check_free(book: Book, path: Path, exported: Exported, about: About | None) -> None:
     taken = [*book.sheet_names(), *(named.name for named in book.named_areas())]
-    for name in (*_sheets_of(exported, about), *exported.ranges):
+    names = [title for title, each in exported.ranges.items() if each.named]
+    # A name for a constant or a formula is no area, so only the file tells of it.
+    taken += filter(Workbook(Package(path)).formula_of, names) if names else ()
+    for name in (*_sheets_of(exported, about), *names):
         if fold(name) in map(fold, taken):
             raise Refused(
                 f"{book.path.name} already has '{name}', so nothing was added. Give init a new workbook's name."
@@ -177,10 +182,14 @@ def _build(book: Book, exported: Exported, about: About | None, name: str) -> tu
         tab = CHAIN_TAB if is_chain_sheet(grid.sheet) else SETUP_TAB
         cells = dict(_with_sound_formulas(grid, [*had, *added], notes))
         draft.apply([AddSheet(grid.sheet, tab_colour=tab), *writing(grid.sheet, cells)])
-    for title, named in exported.ranges.items():
-        draft.apply([DefineName(title, named.grid.sheet, named.area)])
-        if all(named.grid.sheet != sheet.grid.sheet for sheet in exported.sheets):
-            draft.apply(range_look(title, draft.read_grid(named.grid.sheet), named.area))
+    # A title on a sheet that a test reads whole would be taken for its header.
+    untitled = {each.grid.sheet for each in exported.ranges.values() if not each.named}
+    untitled |= {sheet.grid.sheet for sheet in exported.sheets}
+    for title, each in exported.ranges.items():
+        if each.named:
+            draft.apply([DefineName(title, each.grid.sheet, each.area)])
+        if each.grid.sheet not in untitled:
+            draft.apply(range_look(title, draft.read_grid(each.grid.sheet), each.area))
     for sheet in exported.sheets:
         if not is_chain_sheet(sheet.grid.sheet):
             draft.apply(listing_look(sheet.grid, sheet.header_row))

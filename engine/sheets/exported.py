@@ -41,12 +41,14 @@ class ExportedSheet(Struct, frozen=True):
 class ExportedRange(Struct, frozen=True):
     grid: Grid
     area: Area
+    named: bool = True
+    """False where a test gives a sheet or an address."""
 
 
 class Exported(Struct, frozen=True):
     sheets: Sequence[ExportedSheet]
     ranges: Mapping[str, ExportedRange] = field(default_factory=dict)
-    """The named ranges that hold tests' rows."""
+    """The ranges that hold tests' rows, by what the tests call them."""
 
     @property
     def grids(self) -> list[Grid]:
@@ -90,7 +92,8 @@ def _range_text(name: str, named: ExportedRange) -> str:
         for row in range(area.top, area.bottom + 1)
     )
     place = _string(f"{quote_sheet(named.grid.sheet)}!{area}")
-    return f"[ranges.{_key(name)}]\nat = {place}\n{_lines('rows', rows)}"
+    unnamed = [] if named.named else ["named = false"]
+    return "\n".join([f"[ranges.{_key(name)}]", f"at = {place}", *unnamed, _lines("rows", rows)])
 
 
 def _lines(key: str, entries: Iterable[str]) -> str:
@@ -175,7 +178,7 @@ def _sheet(name: str, columns: list[str], rows: list[Any], above: Sequence[Any] 
     return ExportedSheet(_grid(name, cells), header_row)
 
 
-def _range(at: str, rows: list[list[Any]]) -> ExportedRange:
+def _range(at: str, rows: list[list[Any]], named: bool = True) -> ExportedRange:
     sheet, address = split_sheet(at)
     if (corner := Area.parse(address or "")) is None:
         raise ValueError(f"'{at}' is not a sheet and a range")
@@ -184,7 +187,7 @@ def _range(at: str, rows: list[list[Any]]) -> ExportedRange:
         for row, values in enumerate(rows, corner.top)
         for column, kept in enumerate(values, corner.left)
     }
-    return ExportedRange(_grid(sheet, cells), Area(corner.top, corner.left, *max(cells)))
+    return ExportedRange(_grid(sheet, cells), Area(corner.top, corner.left, *max(cells)), named)
 
 
 def _read_cell(kept: Any) -> Cell:

@@ -12,6 +12,7 @@ from chainsheet.engine.model.cells import Cell, ErrorValue, Grid
 from chainsheet.engine.model.problems import ChainsheetError, Refused
 from chainsheet.engine.sheets.exported import Exported, ExportedSheet, from_text, to_text
 from chainsheet.engine.xlsx.file_book import FileBook
+from support.chains import command_line, make_book
 from support.editing import HEADER, Editable, chain
 
 VALUES = st.one_of(
@@ -107,3 +108,25 @@ def test_a_faulty_export_makes_no_workbook(tmp_path, text, message):
     with pytest.raises(ChainsheetError, match=message):
         init(tmp_path / "new.xlsx", export=tmp_path / "a.toml")
     assert [file.name for file in tmp_path.iterdir()] == ["a.toml"]
+
+
+def test_test_rows_given_by_sheet_or_address_come_back(tmp_path):
+    sheets = {
+        "Chain A": "| Calculate | [N] | [N] * 2",
+        "ETL Tests": [
+            ["Chain", "Test", "Input", "Expected"],
+            ["A", "sheet", "my rows", "Wanted!B2:B3"],
+            ["A", "rows", '{"$steps": {"Input": "=Other!2:3"}}', "Wanted!B2:B3"],
+        ],
+        "My rows": [[], ["N"], [2]],
+        "Other": [["secret"], ["N"], [2]],
+        "Wanted": [["secret"], [None, "N"], [None, 4]],
+    }
+    text = export(FileBook(make_book(tmp_path / "old.xlsx", sheets)))
+    write_export(text, tmp_path / "old.toml")
+    new = init(tmp_path / "new.xlsx", export=tmp_path / "old.toml").path
+    assert (command_line("test", new)[0], export(FileBook(new)).partition("[ranges")[2]) == (
+        0,
+        text.partition("[ranges")[2],
+    )
+    assert ("secret" in text, len(text) < 1_000, list(openpyxl.load_workbook(new).defined_names)) == (False, True, [])

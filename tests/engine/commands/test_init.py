@@ -4,6 +4,7 @@ import sys
 
 import openpyxl
 import pytest
+from openpyxl.workbook.defined_name import DefinedName
 
 from chainsheet.engine.commands.init import init
 from chainsheet.engine.commands.run import run
@@ -105,3 +106,15 @@ def test_init_and_run_leave_a_real_workbook_intact(original, tmp_path):
     assert run(FileBook(copy)).status == "ok"
     command = [sys.executable, needs.corpus().parent / "tools" / "intact.py", original, copy]
     assert subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip() == "intact"
+
+
+@pytest.mark.parametrize("meaning", ["0.2", "OFFSET(Mine!$A$1,0,0)"])
+def test_a_template_never_takes_a_name_that_is_no_range(tmp_path, meaning):
+    path = typed_book(tmp_path / "mine.xlsx", {"Mine": [["mine"]]}).path
+    workbook = openpyxl.load_workbook(path)
+    workbook.defined_names["samplefeed"] = DefinedName("samplefeed", attr_text=meaning)
+    workbook.save(path)
+    before = path.read_bytes()
+    with pytest.raises(Refused, match="already has 'SampleFeed'"):
+        init(path, template="loader")
+    assert path.read_bytes() == before
