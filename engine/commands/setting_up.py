@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from numbers import Number
 from pathlib import Path
 
 import polars as pl
@@ -24,8 +23,6 @@ from ..running.run import Run
 from ..running.spool import Table
 from ..sheets.given_rows import NO_CHAIN, given_rows, given_values
 from ..sheets.reading import read_definitions
-from ..values.locales import conventions_of
-from ..values.plain import shown_text
 from .opening import open_book
 from .options import Options
 
@@ -84,15 +81,9 @@ def set_up(
 
 
 def _workspace(occasion: Occasion, book: Book, definitions: Definitions, values: Mapping[str, object]) -> Workspace:
-    texts = {name: shown_text(value) for name, value in values.items()}
-    if numbers := [name for name, value in values.items() if isinstance(value, Number)]:
-        # The workbook reads these texts by its locale, in which 1.234 may be over a thousand.
-        others = {name: text for name, text in texts.items() if name not in numbers}
-        if locale := Workspace(occasion, book, definitions, others).options.locale:
-            texts |= {name: texts[name].replace(".", conventions_of(locale).decimal_mark) for name in numbers}
-    workspace = Workspace(occasion, book, definitions, texts)
+    workspace = Workspace(occasion, book, definitions, values)
     if any(chain.is_calculated for chain in definitions.chains.values()):
-        return Workspace(occasion, book, read_definitions(book, workspace.cells.fresh), texts)
+        return Workspace(occasion, book, read_definitions(book, workspace.cells.fresh), values)
     return workspace
 
 

@@ -5,7 +5,10 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, datetime
+from decimal import Decimal
 from functools import cached_property
+from math import isfinite
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,7 @@ from ..model.template import could_be
 from ..model.touch import Touch
 from ..services.approval import Approvals, Need, needs_for
 from ..values.kinds import Kind
+from ..values.plain import shown_text
 from .cell_formulas import CellFormulas
 from .parameters import (
     OPTIONS,
@@ -70,8 +74,8 @@ class Occasion(Struct, eq=False, dict=True):
 
 
 class Workspace:
-    def __init__(self, occasion: Occasion, book: Book, definitions: Definitions, given: Mapping[str, str]) -> None:
-        """`given` holds the values from `--set`."""
+    def __init__(self, occasion: Occasion, book: Book, definitions: Definitions, given: Mapping[str, object]) -> None:
+        """`given` holds the values from `--set`, a test or a caller in Python."""
         self.occasion = occasion
         self.book = book
         self.definitions = definitions
@@ -80,7 +84,7 @@ class Workspace:
         self.from_chain: dict[str, Parameter] = {}
         """The parameters that wait for a chain's result, by folded name."""
         self._plans: dict[str, Plan] = {}
-        self._given = {fold(name): (name.strip(), text) for name, text in given.items()}
+        self._given = {fold(name): (name.strip(), _as_given(value)) for name, value in given.items()}
         self._values: dict[str, Value] = {}
         occasion.workspaces[Path(os.path.normpath(book.path))] = self
 
@@ -174,7 +178,7 @@ class Workspace:
         for name, attribute in OPTIONS.items():
             if name in self._given:
                 try:
-                    chosen[attribute] = parse_option(name, None, self._given[name][1], None)
+                    chosen[attribute] = parse_option(name, None, shown_text(self._given[name][1]), None)
                 except ChainsheetError as error:
                     raise Refused(f"--set {name}: {error.message}") from error
             elif parameter := self.declared.get(name):
@@ -185,12 +189,12 @@ class Workspace:
         return WorkbookOptions(**chosen)
 
     def _read_given(self) -> None:
-        for key, (name, text) in self._given.items():
+        for key, (name, given) in self._given.items():
             known = [*(parameter.name for parameter in self.declared.values()), *OPTIONS, *self.built_in()]
             if key not in map(fold, known) and not self._is_used(key):
                 raise Refused(f"there is no parameter '{name}' to set.{suggest(name, known)}")
             try:
-                self._values[key] = value = self.typed(name, text, text)
+                self._values[key] = value = self.typed(name, given, shown_text(given))
             except ChainsheetError as error:
                 raise Refused(error.message, cell=error.cell) from error
             if key in self.declared:
@@ -245,3 +249,10 @@ class Workspace:
         entries = (given.setting.entry for step in writers for given in step.settings)
         typed = ("${formula}" if entry.formula else split_sheet(entry.text)[0] for entry in entries)
         return set(map(fold, (*typed, *PRODUCT_SHEETS)))
+
+
+def _as_given(value: object) -> object:
+    """A fraction stays a number, since the locale may misread its text. All else is taken as if it were typed."""
+    if isinstance(value, Integral) or not (isinstance(value, Real | Decimal) and isfinite(value)):
+        return shown_text(value)
+    return value if isinstance(value, Decimal) else float(value)

@@ -37,3 +37,12 @@ def test_in_a_workbook_of_sets(book):
 def test_a_moment_given_as_the_day_loses_its_time(tmp_path):
     path = make_book(tmp_path / "b.xlsx", {"Chain Main": "| Calculate | [X] | run_date = DATE(2025, 1, 2)"})
     assert Workbook(path, day=datetime(2025, 1, 2, 9, 30)).preview("Main").rows.item() is True
+
+
+@pytest.mark.parametrize("kind", [None, "number", "decimal", "text"])
+def test_its_text_has_a_point_in_any_locale(tmp_path, kind):
+    sheets = {
+        "Chain Main": "| Set fields | [X] | at ${Rate}",
+        "ETL Parameters": [["Name", "Value", "Type"], ["locale", "de-DE"], ["Rate", 2, kind]],
+    }
+    assert Workbook(make_book(tmp_path / "b.xlsx", sheets), {"Rate": 1.5}).frame("Main")["X"][0] == "at 1.5"
