@@ -15,6 +15,7 @@ from ...engine.model.names import find, fold, plural, unbracket
 from ...engine.model.problems import Problem, Refused, Severity
 from ...engine.model.report import RunReport, Status
 from ...engine.services.approval import Approvals
+from ...engine.sheets.ownership import is_users
 from ...engine.sheets.reading import read_definitions
 from ..resident.chosen_tests import chosen_test
 from ..wording import sentence
@@ -41,7 +42,8 @@ def show_problems(press: Press, problems: Sequence[Problem]) -> None:
     counts = [(sum(problem.severity is severity for problem in problems), severity) for severity in Severity]
     found = ", ".join(plural(count, severity) for count, severity in counts if count)
     if errors:
-        press.screen.status(f"{found} in {PROBLEMS_SHEET}. {errors[0]}")
+        where = "" if is_users(press.book, PROBLEMS_SHEET) else f" in {PROBLEMS_SHEET}"
+        press.screen.status(f"{found}{where}. {errors[0]}")
     else:
         press.screen.status(f"no errors; {found} in {PROBLEMS_SHEET}." if found else "no problems.")
 

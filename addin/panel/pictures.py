@@ -8,6 +8,7 @@ from ...engine.model.chain import TREE_SHEET
 from ...engine.model.changes import PlacePicture
 from ...engine.model.names import find
 from ...engine.model.problems import Refused
+from ...engine.sheets.ownership import refuse_if_users
 
 PictureKind = Literal["Call tree", "Diagram"]
 
@@ -19,6 +20,7 @@ def place_picture(book: Book, kind: PictureKind, png: bytes) -> Saved:
     """To the right of the tree's cells, so that it covers none."""
     if not png.startswith(_PNG_SIGNATURE):
         raise Refused("the browser could not paint this picture. Try another browser.")
+    refuse_if_users(book, TREE_SHEET)
     if not find(TREE_SHEET, book.sheet_names()):
         tree(book, save=True)
     column = book.read_grid(TREE_SHEET).last_column + _COLUMNS_AWAY[kind]

@@ -62,7 +62,7 @@ def run(
             report.dry_run = dry_run
             problems = ordered(setup, list(checker.found.problems))
             report.problems = [each for each in problems if each.severity is Severity.WARNING]
-            refuse_unwritable(setup, report, [] if report.dry_run else checker.changes)
+            refuse_unwritable(setup, report, [] if report.dry_run else checker.changes, stops_early=steps is not None)
             with _placed(setup, spark, options.monitor) as placed:
                 announce(setup, report)
                 options.monitor.run_started(report)

@@ -27,24 +27,26 @@ from .setting_up import SetUp
 _MOST_NAMED = 10
 
 
-def refuse_unwritable(setup: SetUp, report: RunReport, rehearsed: Sequence[tuple[Invocation, Change]]) -> None:
+def refuse_unwritable(
+    setup: SetUp, report: RunReport, rehearsed: Sequence[tuple[Invocation, Change]], *, stops_early: bool
+) -> None:
     """Nothing should be run, and above all nothing sent, if the results could not be saved."""
     home = setup.workspace
     try:
         for workspace in dict.fromkeys([home, *(invocation.workspace for invocation, _ in rehearsed)]):
             changes = [change for invocation, change in rehearsed if invocation.workspace is workspace]
-            own = [*_sheets_to_show(setup, report), *_log(setup, report)] if workspace is home else []
+            own = [*_sheets_to_show(setup, report, stops_early), *_log(setup, report)] if workspace is home else []
             workspace.book.check([*changes, *own])
     except ChainsheetError as error:
         raise Refused(error.message, cell=error.cell) from error
 
 
-def _sheets_to_show(setup: SetUp, report: RunReport) -> list[Change]:
+def _sheets_to_show(setup: SetUp, report: RunReport, stops_early: bool) -> list[Change]:
     """The product's sheets that the run will fill, with nothing in them yet."""
     survey, chains = setup.survey, list(map(setup.workspace.chain, report.chains))
     steps = (step for chain in chains for each in survey.reachable(chain) for step in each.steps)
     changes = debug_sheet(()) if any(step.debug and not step.off for step in steps) else []
-    if not all(has_target(survey, chain) for chain in chains):
+    if stops_early or not all(has_target(survey, chain) for chain in chains):
         changes += fresh_sheet(PREVIEW_SHEET, {})
     return _sparing_users_sheets(setup.workspace.book, changes, [])
 

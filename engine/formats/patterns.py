@@ -24,20 +24,22 @@ def matching_files(pattern: Path) -> tuple[Path, list[Path]]:
     Letter case never matters, so that a workbook finds the same files on every system.
     """
     if not is_pattern(pattern):
-        if not unescaped(pattern).is_dir():
-            return unescaped(pattern).parent, [unescaped(pattern)] if unescaped(pattern).exists() else _any_case(
-                pattern
-            )
+        path = _as_spelt_on_disk(unescaped(pattern))
+        if not path.is_dir():
+            return path.parent, [path] if path.exists() else []
         pattern /= "*"
     fixed = next(place for place, part in enumerate(pattern.parts) if _WILDCARD.search(part))
-    folder = unescaped(Path(*pattern.parts[:fixed]))
+    folder = _as_spelt_on_disk(unescaped(Path(*pattern.parts[:fixed])))
     found = _search(folder, "/".join(pattern.parts[fixed:]))
     return folder, sorted((path for path in found if not is_litter(path.name)), key=_natural_order)
 
 
-def _any_case(pattern: Path) -> list[Path]:
-    found = _search(unescaped(pattern).parent, pattern.name)
-    return found if len(found) == 1 else []
+def _as_spelt_on_disk(path: Path) -> Path:
+    if path.exists() or path == path.parent:
+        return path
+    folder = _as_spelt_on_disk(path.parent)
+    alike = list(folder.glob(glob.escape(path.name), case_sensitive=False))
+    return alike[0] if len(alike) == 1 and not (folder / path.name).exists() else folder / path.name
 
 
 def _search(folder: Path, pattern: str) -> list[Path]:

@@ -71,7 +71,7 @@ def settle(rows: pl.LazyFrame, stack: Stack, options: ReadOptions, clues: Clues,
             _note_stored_as_text(own, held, note)
             continue
         result.values[name] = as_typed(own, held)
-        if wanted.kind is not Kind.TEXT:
+        if wanted.kind is not Kind.TEXT or wanted.format:
             scratch = result.converted[name] = scratch_name()
             result.sources[scratch] = name
             result.values[scratch] = _by_origin(own, held, stack, clues, note, wanted)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
+from itertools import repeat
 from types import NoneType
 from typing import Any
 
@@ -17,6 +18,7 @@ from msgspec import Struct
 from ..model.limits import EXCEL_DIGITS
 from ..model.problems import ChainsheetError
 from .appending import widen
+from .bulk import are, where
 from .converting import Declared, conversion
 from .hidden import column
 from .inference import BLANK, Clues, Note, infer
@@ -56,13 +58,11 @@ def split_lanes(values: Sequence[Any], text_sort: str, types: set[type] | None =
     types = (types or set(map(type, values))) - {NoneType}
     lanes: Lanes = {}
     for wanted in types & {str, *_KINDS}:
-        own: Sequence[Any] = (
-            values if len(types) == 1 else [value if type(value) is wanted else None for value in values]
-        )
+        own = values if len(types) == 1 else where(are(wanted, values), values, repeat(None))
         if wanted is str:
             lanes[text_sort] = _text_series(own)
         elif wanted is int and max(map(abs, filter(None, own)), default=0) >= 10**EXCEL_DIGITS:
-            lanes["digits"] = _text_series([None if value is None else str(value) for value in own])
+            lanes["digits"] = _text_series(where(are(int, own), map(str, own), own))
         else:
             lanes[_KINDS[wanted]] = pl.Series(own, dtype=DTYPES.get(_KINDS[wanted]))
     if (digits := lanes.pop("digits", None)) is not None:

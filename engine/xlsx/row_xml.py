@@ -130,7 +130,8 @@ class Fill(Struct, frozen=True, dict=True):
         rows = text.str.split('<row r="').explode().slice(1).to_frame()
 
         def cells(last: int) -> str:
-            return rf'(?s:\s*<c r="{any_column(1, last)}[0-9]+"(?:[^>]*/>|[^>]*>.*?</c>))*'
+            # Polars joins alternatives that start alike, after which an empty cell would swallow the next.
+            return rf'(?s:\s*<c r="{any_column(1, last)}[0-9]+"[^>]*?(?:/>|>.*?</c>))*'
 
         dropped = _HINTS + (r'| hidden="[a-zA-Z0-9]+"' if self.unhide else "")
         inner = _XML.str.replace(r"^[^>]*>", "").str.strip_chars_end().str.strip_suffix("</row>")

@@ -239,6 +239,15 @@ class BookContract:
         grid = book.read_grid("Result")
         assert [grid.cell(row, 3).formula for row in range(2, 6)] == [f"=B{row}*2" for row in range(2, 6)]
 
+    @pytest.mark.parametrize("blanks", [["A"], ["B"], ["A", "B"]])
+    def test_cells_beside_blank_cells_of_a_table_are_kept(self, book, blanks):
+        table = WriteTable("Result", pl.DataFrame({name: [None if name in blanks else 1, 2] for name in "AB"}), 1, 3)
+        beside = {(2, 2): "left", (2, 6): "right", (2, 7): "further"}
+        book.apply([table, SetCells("Result", beside), StyleCells("Result", [Area.of_cell(2, 1)], Style(bold=True))])
+        book.apply([table])
+        grid = book.read_grid("Result")
+        assert {place: grid.cell(*place).value for place in beside} == beside
+
     def test_cells_around_a_table_are_kept(self, book):
         around = {(1, 1): "title", (4, 1): "left", (5, 5): "right", (9, 2): "below"}
         book.apply([AddSheet("Result"), SetCells("Result", around), WriteTable("Result", sales(4), 3, 2)])

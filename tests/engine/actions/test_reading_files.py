@@ -131,3 +131,9 @@ def test_a_bad_record_is_named_by_its_place(tmp_path):
     assert "Row 2 of Orders, [Each]" in run_chain(tmp_path, chain).report.message
     [row] = run_chain(tmp_path, f"{chain}\n| Finish | | | Calculate.error").rows
     assert (row["error file"], row["error row"]) == ("Orders", 2)
+
+
+def test_a_declared_text_format_pads_digits(tmp_path):
+    (tmp_path / "in.csv").write_text("SKU,Qty\n417,1\nA7,2\n,3\n")
+    ran = run_chain(tmp_path, "| Read file | | in.csv\n| | [SKU] | text 00000")
+    assert ran.frame["SKU"].to_list() == ["00417", "A7", None]

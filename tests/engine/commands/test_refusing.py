@@ -27,6 +27,14 @@ def test_a_sheet_that_cannot_be_added_is_found_before_anything_is_written(tmp_pa
     assert (code, "protect" in said, (tmp_path / "out.csv").exists()) == (2, True, False)
 
 
+def test_so_is_the_preview_sheet_of_a_run_that_stops_early(tmp_path):
+    path = book_with(tmp_path, ROWS + "Out | Write file | | out.csv\n| Sort | | N", parameters={"log runs": 0})
+    workbook = openpyxl.load_workbook(path)
+    workbook.security = WorkbookProtection(lockStructure=True)
+    workbook.save(path)
+    assert (command_line("run", path, "--to", "Out")[0], (tmp_path / "out.csv").exists()) == (2, False)
+
+
 @pytest.mark.parametrize("which", [["--all"], ["Main", "Other"]])
 @pytest.mark.parametrize("target", ["| Write sheet | | Out", "| Write file | | both.csv"])
 def test_chains_that_replace_one_target_are_not_run_together(tmp_path, which, target):

@@ -174,7 +174,7 @@ def test_all_runs_every_uncalled_chain_with_writers_first(tmp_path):
     assert run_book(path, (), all_chains=True, options=Options({"By": "3"})).sheet("Out") == [("Qty",), (12,), (12,)]
 
 
-@pytest.mark.parametrize("read", ["made", "made/", "made/*.CSV", "made/**/*.csv", "**/one.csv"])
+@pytest.mark.parametrize("read", ["made", "made/", "MADE/*.CSV", "Made/One.csv", "Made", "made/**/*.csv", "**/one.csv"])
 def test_all_runs_a_writer_before_a_reader_of_its_folder(tmp_path, read):
     (folder := tmp_path / "Sales [2025]").mkdir()
     sheets = {"Chain First": '| Records | | {"Qty": 4}\n| Write file | | made/one.csv'}
