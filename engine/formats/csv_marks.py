@@ -12,7 +12,8 @@ _LAST_ASCII = 127
 def has_even_lines(piece: bytes, separator: str, width: int, lines: int) -> bool:
     """Whether text with no quotes is just this many lines, each of `width` values."""
     codes = _codes(piece)
-    ends = codes.filter((codes == _LINE_END) | (codes == ord(separator))) == _LINE_END
+    is_end = codes == _LINE_END
+    ends = is_end.filter(is_end | (codes == ord(separator)))
     return len(ends) == width * lines and ends.sum() == lines and ends.gather_every(width, width - 1).all()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from .readings import Reading, matching, quickly
+from .readings import Reading, matching, quickly, usually_matching
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|SGD|HKD|AED"
 _CURRENCY = rf"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[£€¥₹₩₽₺₪₫฿₱₦￥]|zł|Kč|kr|{_CODES}"
@@ -93,7 +93,7 @@ def _plain_whole(text: pl.Expr) -> pl.Expr:
 
 
 def _plain_number(text: pl.Expr) -> pl.Expr:
-    return matching(text, _PLAIN.pattern).cast(pl.Float64, strict=False)
+    return usually_matching(text, _PLAIN.pattern).cast(pl.Float64, strict=False)
 
 
 def _pattern(mark: str, currency: str, signs: str, *, declared: bool = False) -> str:
@@ -150,7 +150,7 @@ def _dressed(mark: str, currency: str, signs: str, whole: bool, example: str) ->
     def quick(text: pl.Expr) -> pl.Expr:
         if whole:
             return _plain_whole(text)
-        bare = matching(text, _PLAIN.pattern.replace(r"\.", rf"\{mark}"))
+        bare = usually_matching(text, _PLAIN.pattern.replace(r"\.", rf"\{mark}"))
         return _with_point(bare, mark).cast(dtype, strict=False)
 
     note = f"numbers such as '{example}'"
