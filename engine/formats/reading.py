@@ -1,10 +1,9 @@
 """Reading files of any format as one table."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib import import_module
-from operator import itemgetter
 from pathlib import Path
 from typing import Protocol
 
@@ -18,18 +17,17 @@ from ..values.hidden import column
 from ..values.inference import Clues
 from .blocks import Block
 from .options import ReadOptions, Request
+from .remembered import REMEMBERED_BYTES, Reader, read_once
 from .settling import origin_labels, settle
 from .source import Source, unpack
 from .stacking import FLAW_COLUMNS, Stack, gathered
 from .streaming import streamed
 
-Reader = Callable[[Request], Iterator[Block]]
-
 STREAMED_BYTES = 8 * 1024**2
 _SAMPLED_FILES = 20
 _NAMED_FILES = 10
-_REMEMBERED_BYTES = 8 * 1024**2
-_ALL_REMEMBERED_BYTES = 32 * 1024**2
+_WHOLE_WORKBOOK_BYTES = 8 * 1024**2
+"""Validation reads only the top of a larger one's sheets."""
 # By module, so that a reader's libraries load only when its format is met.
 _READERS = {
     "csv": ("delimited", "read_delimited"),
@@ -43,7 +41,6 @@ _READERS = {
     "workbook": ("workbooks", "read_workbook"),
 }
 STREAMED = ("csv", "fixed width", "json lines", "parquet")
-_checked: dict[tuple[bytes, str, str], tuple[list[Block], list[str]]] = {}
 
 
 class Run(Protocol):
@@ -72,8 +69,10 @@ def read_sources(sources: Sequence[Source], options: ReadOptions, run: Run) -> p
     readers = []
     for source, found in files:
         reader = reader_of(source, found, options)
-        if found not in STREAMED and source.size <= _REMEMBERED_BYTES:
-            reader = partial(_read_once, reader, source, repr(options), run.checking)
+        if found not in STREAMED and source.size <= (
+            _WHOLE_WORKBOOK_BYTES if found == "workbook" else REMEMBERED_BYTES
+        ):
+            reader = partial(read_once, reader, source, repr(options), run.checking)
         readers.append((source.name, reader))
     large = sum(source.size for source, _ in files) > STREAMED_BYTES
     return read_table(readers, options, run, streams=large and all(found in STREAMED for _, found in files))
@@ -202,17 +201,3 @@ def _refuse_flaws(block: Block, before: int | None) -> None:
     if flaws:
         more = f" (and {len(flaws) - 1:,} more like it)" if len(flaws) > 1 else ""
         raise ChainsheetError(f"{flaws[0].message}{more}. {flaws[0].fix}, or set on error to treat it as a bad row.")
-
-
-def _read_once(reader: Reader, source: Source, options: str, checking: bool, request: Request) -> Iterator[Block]:
-    """Validation reads all of a file that cannot be streamed, and the run that follows takes over what it found."""
-    key = (source.read(), source.name, f"{source.charset} {options}")
-    blocks, notes = _checked.pop(key, ([], []))
-    blocks = blocks or list(reader(replace(request, note=notes.append)))
-    if checking and not any(block.more for block in blocks):
-        if sum(map(len, map(itemgetter(0), _checked))) > _ALL_REMEMBERED_BYTES:
-            _checked.clear()
-        _checked[key] = blocks, notes
-    for message in notes:
-        request.note(message)
-    return iter(blocks)
