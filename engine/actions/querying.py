@@ -17,6 +17,7 @@ from .settings import SecondInputs, Text
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|--.*|/\*(?s:.*?)\*/|\[[^\[\]]+\]|\w+|\S""")
 _NO_NUMBER = "the result is not a number, as after dividing by zero"
+_MAY_GROW = re.compile(r"(?i)\bsum \(|(?<!select)(?<![,.(]) \* ")
 _SHUFFLING = {"group", "join", "distinct", "union", "intersect", "except"}
 
 
@@ -50,6 +51,9 @@ class Sql(Action):
         words = _outer_words(query)
         if not words or words[0] not in ("select", "with", "from", "values", "("):
             raise ChainsheetError("only a query can be run here. Start it with SELECT or WITH.", setting="query")
+        if _MAY_GROW.search(" ".join(_TOKEN.findall(query))):
+            # Whole numbers wrap round in silence, so they get room for a result that is too large to show itself.
+            tables = {name: table.cast({pl.Int64: pl.Int128}) for name, table in tables.items()}
         engine = pl.SQLContext(tables, allow_file_reads=False, allow_file_writes=False)
         try:
             result = engine.execute(query, params=values or None).collect()
@@ -60,6 +64,7 @@ class Sql(Action):
             raise ChainsheetError(f"the query cannot be run: {cause}. {fix}", setting="query") from error
         if "order" not in words and _SHUFFLING & {token.lower() for token in _TOKEN.findall(query)}:
             result = result.sort(pl.all(), nulls_last=True)
+        _refuse_overflow(result)
         wanted = {name: DTYPES.get(kind_of(dtype), dtype) for name, dtype in result.schema.items()}
         typed = result.lazy().with_columns(column(name).cast(dtype) for name, dtype in wanted.items())
         numbers = {name: column(name) for name, dtype in wanted.items() if dtype.is_float()}
@@ -84,6 +89,15 @@ class Sql(Action):
                 query += f":{name}"
         # People put quotes around a value from habit. Within longer text it is joined on.
         return _TOKEN.sub(lambda token: _unquoted_values(token[0]), query), values
+
+
+def _refuse_overflow(result: pl.DataFrame) -> None:
+    for values in result:
+        if values.dtype == pl.Int128 and values.cast(pl.Int64, strict=False).count() < values.count():
+            raise ChainsheetError(
+                f"[{values.name}] is too large for a whole number. Multiply by 1.0 first, to work in numbers.",
+                setting="query",
+            )
 
 
 def _unquoted_values(token: str) -> str:

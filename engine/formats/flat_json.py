@@ -48,11 +48,18 @@ def flat_block(text: bytes, *, lines: bool, first_row: int = 1) -> Block | None:
         held = pl.Series([text]).cast(pl.String).str
         if not held.contains(whole).item() or (pl.Float64 in schema.values() and held.contains(_TOO_PRECISE).item()):
             return None
-        rows = pl.read_ndjson(text, schema=schema) if lines else pl.read_json(text, schema=schema)
+        rows = pl.read_ndjson(text if lines else _as_lines(text), schema=schema)
     except pl.exceptions.PolarsError, UnicodeError:
         return None
     columns = {values.name: {forms[values.name][0]: values} if values.count() else {} for values in rows}
     return Block(columns, numbers_from(first_row, rows.height), points=True)
+
+
+def _as_lines(text: bytes) -> bytes:
+    """Polars reads lines on all cores. A break that lands inside a text leaves it unclosed, which is an error."""
+    joined = pl.Series([text.replace(b"\n", b"")]).cast(pl.String).str.strip_chars("[] \t\r")
+    lines: bytes = joined.str.replace_all(r"\}[ \t\r]*,[ \t\r]*\{", "}\n{").cast(pl.Binary).item()
+    return lines
 
 
 def _forms(start: bytes) -> dict[str, tuple[str, pl.DataType, str]]:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, compress, repeat, zip_longest
+from itertools import chain, compress, count, repeat, zip_longest
 from operator import add, and_, itemgetter, methodcaller, or_
 from typing import Any
 
@@ -142,7 +142,9 @@ def _entries(values: list[Any]) -> list[Any]:
     """Each value as a list. An object gives a record for each of its names."""
     objects = where(are(dict, values), values, repeat({}))
     inner = as_records(list(chain.from_iterable(map(dict.values, objects))), VALUE)
-    records = map(or_, keyed(KEY, chain.from_iterable(objects)), inner, strict=True)
+    taken = set(map(fold, set(chain.from_iterable(inner))))
+    name = next(name for name in chain([KEY], (f"{KEY} {number}" for number in count(2))) if name not in taken)
+    records = map(or_, keyed(name, chain.from_iterable(objects)), inner, strict=True)
     return where(are(list, values), values, grouped(records, map(len, objects)))
 
 
@@ -176,8 +178,9 @@ def _found(document: object, note: Note) -> list[Any]:
         note("each list was read as a column. Set records to $ for the whole as one row.")
         return _records(list(lists), zip(*lists.values(), strict=True))
     if len(document) > 1 and all(are(dict, document.values())) and len(set(map(tuple, document.values()))) == 1:
-        note(f"each value of the object was read as a row, with its name in [{KEY}].")
-        return list(_entries([document])[0])
+        records = list(_entries([document])[0])
+        note(f"each value of the object was read as a row, with its name in [{next(iter(records[0]))}].")
+        return records
     return [document] if document else []
 
 

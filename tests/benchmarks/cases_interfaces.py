@@ -93,7 +93,7 @@ def races(folder, chain, in_pandas, *, ending="parquet"):
     return {name: Race(*calls, check, forget) for name, calls in ways.items()}
 
 
-def transforming(folder, tables, step, in_pandas, exits=None):
+def transforming(folder, tables, step, in_pandas, exits=None, as_text=lambda result: ()):
     """The last of the tables is the step's main input."""
     paths = [folder / f"{name}.parquet" for name in tables]
     for path, rows in zip(paths, tables.values(), strict=True):
@@ -103,7 +103,9 @@ def transforming(folder, tables, step, in_pandas, exits=None):
         return [*([path.stem, "Read file", None, path.name] for path in paths), *step, written(target, exits)]
 
     def job(target):
-        pd.DataFrame(in_pandas(*map(pd.read_parquet, reversed(paths)))).rename(columns=str).to_parquet(target)
+        frames = (pd.read_parquet(path, to_pandas_kwargs={"date_as_object": False}) for path in reversed(paths))
+        result = pd.DataFrame(in_pandas(*frames)).rename(columns=str)
+        result.astype(dict.fromkeys(as_text(result), str)).to_parquet(target)
 
     return races(folder, chain, job)
 
@@ -116,18 +118,22 @@ def action(name, size, folder, scale):
     rows, pairs, others, in_pandas = actions.job(name, size * scale / actions.ROWS)
     first, *rest = pairs or [(None, None)]
     step = [["It", name.partition(",")[0], *first, "Rows"], *([None, None, *pair] for pair in rest)]
-    return transforming(folder, {**others, "Rows": rows}, step, in_pandas, actions.EXITS.get(name))
+    # Parquet holds neither pandas' intervals nor a column of mixed types.
+    as_text = {"Bin": lambda result: ["Band"], "Profile": list}.get(name, lambda result: ())
+    return transforming(folder, {**others, "Rows": rows}, step, in_pandas, actions.EXITS.get(name), as_text)
 
 
 def function(formula, size, folder, scale):
     peer = functions.RACES[formula]
     rows = functions.table(max(int(size * scale), 100))
     tables = {"Products": functions.PRODUCTS} if "Products[" in formula else {}
-    tables["Rows"] = rows.select(name for name in rows.columns if f"[{name}]" in formula or name == "n")
+    tables["Rows"] = rows.select(
+        name for name in rows.columns if f"[{name}]" in formula.replace("@", "") or name in "nx"
+    )
 
     def in_pandas(frame, *_):
-        dates = {name: "datetime64[s]" for name in ("a", "b") if name in frame}
-        return frame.assign(Result=peer(frame.astype(dates)))
+        answer = peer(frame)
+        return frame.assign(Result=answer.array if isinstance(answer, pd.Series) else answer)
 
     return transforming(folder, tables, [[None, "Calculate", "[Result]", formula]], in_pandas)
 

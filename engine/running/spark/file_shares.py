@@ -8,7 +8,8 @@ from msgspec import Struct, field
 
 from ...formats.decoding import FIRST_BYTES
 from ...formats.options import ReadOptions
-from ...formats.reading import STREAMED, Reader, reader_of
+from ...formats.reading import STREAMED, reader_of
+from ...formats.remembered import Reader
 from ...formats.source import Source, unpack
 from ...model.problems import ChainsheetError
 from . import sizes

@@ -16,7 +16,8 @@ from ...actions.context import Context
 from ...actions.reading_files import ReadFile
 from ...formats.blocks import Block
 from ...formats.options import ReadOptions, Request
-from ...formats.reading import Reader, Run, in_one_pass
+from ...formats.reading import Run, in_one_pass
+from ...formats.remembered import Reader
 from ...formats.source import Source
 from ...model.problems import ChainsheetError
 from ...values.inference import Clues

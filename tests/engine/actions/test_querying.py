@@ -57,3 +57,20 @@ def test_dividing_by_zero_makes_a_bad_row(step):
     applied = step.run("SQL", [["A", "B"], [1.0, 0.0], [1.0, 2.0]], "SELECT A / B AS C FROM Input")
     assert applied.rows == [{"C": 0.5}]
     assert applied.report.rejected == 1
+
+
+@pytest.mark.parametrize("value", ["N * N", "SUM(N * 2000000000)"])
+def test_whole_numbers_do_not_wrap_round(tmp_path, value):
+    rows = {"Rows": [["N"], [4_000_000_000], [4_000_000_000]]}
+    ran = run_chain(tmp_path, f"| SQL | | SELECT {value} AS Big FROM Input", tables=rows)
+    assert "[Big] is too large for a whole number" in ran.report.message
+
+
+def test_the_room_for_products_changes_no_ordinary_result(tmp_path):
+    query = (
+        "SELECT N * 2 AS A, N / 2 AS B, N % 2 AS C, N * 1.5 AS D, LEFT('abcdef', N) AS E, SUBSTR('abcdef', N, N) AS F, "
+        "POWER(N, 2) AS G, SUM(N) OVER (ORDER BY N) AS H, AVG(N) OVER () AS I, ROUND(N * 0.5, 1) AS J, "
+        "CAST(N AS TEXT) AS K, ABS(-N) AS L, N * 1.0 * 4000000000 * 4000000000 AS M FROM Input WHERE N IN (3, 4)"
+    )
+    (row,) = run_chain(tmp_path, f"| SQL | | {query}", tables={"Rows": [["N"], [3], [5]]}).frame.rows()
+    assert row == (6, 1.5, 1, 4.5, "abc", "cde", 9, 3, 3.0, 1.5, "3", 3, 4.8e19)

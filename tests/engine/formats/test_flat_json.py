@@ -6,6 +6,7 @@ import random
 import pytest
 from polars.testing import assert_frame_equal
 
+from chainsheet.engine.api import read_file
 from chainsheet.engine.formats import flat_json
 from chainsheet.engine.model.problems import ChainsheetError
 from support.reading import read
@@ -47,3 +48,16 @@ def test_both_ways_agree(monkeypatch, lines, last, is_quick):
 def test_a_late_repeated_key_is_still_refused():
     with pytest.raises(ChainsheetError, match="two values for 'id'"):
         read(written(("1", '"x"', "2", 'null, "id": 2'), lines=False))
+
+
+@pytest.mark.parametrize("odd", ["plain", "a},{b", '"},{"Text":"'])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_text_that_looks_like_the_end_of_a_record_stays_whole(tmp_path, odd, line_end):
+    records = [{"Text": odd if number == 4_000 else "x", "N": number} for number in range(5_000)]
+    (tmp_path / "in.json").write_text(json.dumps(records, indent=1), newline=line_end)
+    assert read_file(tmp_path / "in.json").to_dict("records") == records
+
+
+def test_a_field_called_key_does_not_hide_the_name_of_its_record(tmp_path):
+    (tmp_path / "in.json").write_text('{"a": {"key": 1}, "b": {"key": 2}}')
+    assert read_file(tmp_path / "in.json").to_dict("list") == {"key 2": ["a", "b"], "key": [1, 2]}
