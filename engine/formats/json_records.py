@@ -120,9 +120,9 @@ def _steps(path: str) -> list[str]:
 
 def _key(step: str, later: list[str], keys: Mapping[str, object], path: str) -> str:
     """A key may hold dots, as `@odata.nextLink` does, in which case it uses up later steps."""
-    for count in range(len(later) + 1):
-        if key := find(".".join([step, *later[:count]]), keys):
-            del later[:count]
+    for used in range(len(later) + 1):
+        if key := find(".".join([step, *later[:used]]), keys):
+            del later[:used]
             return key
     raise ChainsheetError(f"there is no '{step}' on the path {path}.{suggest(step, keys)}")
 
