@@ -3,9 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
-import polars as pl
 lazy import chardet
 
 from ..model import limits
@@ -33,7 +31,7 @@ def pieces(source: Source, encoding: str | None, note: Note) -> Iterator[tuple[b
             if not encoding.lower().startswith("utf-8"):
                 note(f"the text was read as {encoding}. Set encoding if letters look wrong.")
         try:
-            piece = rest + (_as_utf8(raw, decoder, last) if decoder else raw)
+            piece = rest + (decoder.decode(raw, last).encode() if decoder else raw)
         except UnicodeError as error:
             raise _not_text(source, encoding or source.charset, error) from None
         if old_mac is None:
@@ -56,15 +54,6 @@ def pieces(source: Source, encoding: str | None, note: Note) -> Iterator[tuple[b
 
 def whole_text(source: Source, encoding: str | None, note: Note) -> str:
     return b"".join(piece for piece, _ in pieces(source, encoding, note)).decode()
-
-
-def _as_utf8(raw: bytes, decoder: codecs.IncrementalDecoder, last: bool) -> bytes:
-    if type(decoder) in map(codecs.getincrementaldecoder, ("utf-8", "utf-8-sig")) and not decoder.getstate()[0]:
-        # Polars checks UTF-8 many times as fast as it is decoded and encoded again.
-        with suppress(pl.exceptions.PolarsError):
-            pl.Series([raw]).cast(pl.String)
-            return raw
-    return decoder.decode(raw, last).encode()
 
 
 def _raw_pieces(source: Source) -> Iterator[tuple[bytes, bool]]:
