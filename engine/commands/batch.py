@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ..model.limits import REPEATS
+from ..model.names import with_plain_brackets
 from ..model.problems import Cancelled, ChainsheetError, Refused
 from ..model.report import Status
 from ..services.secrets import redact
@@ -137,7 +138,7 @@ def _workbooks(entry: str) -> Iterator[Path]:
     if not path.is_dir() and (path.exists() or not any(mark in entry for mark in "*?")):
         yield path
         return
-    pattern = entry.replace("[", "[[]")
+    pattern = with_plain_brackets(entry)
     found = path.iterdir() if path.is_dir() else map(Path, glob.glob(pattern))  # noqa: PTH207 (it may be absolute)
     books = sorted(each for each in found if each.suffix.lower() in _WORKBOOK_ENDINGS and each.name[0] not in "~.")
     if not books:

@@ -14,6 +14,7 @@ from msgspec import Struct
 lazy from isal import igzip, isal_zlib
 
 from ..model import limits
+from ..model.names import with_plain_brackets
 from ..model.problems import ChainsheetError, Unavailable
 
 SMALL_BYTES = 2 * 1024**2
@@ -158,7 +159,7 @@ def _members(source: Source, entries: list[zipfile.ZipInfo], pattern: str | None
         for entry in entries
         if not entry.is_dir() and not is_litter(PurePosixPath(entry.filename).name)
     }
-    wanted = (pattern or "*").lower().replace("[", "[[]")
+    wanted = with_plain_brackets((pattern or "*").lower())
     chosen = [
         name
         for name in sorted(files)

@@ -15,8 +15,8 @@ from lxml import etree
 
 from ..model.limits import XML_NESTING
 from ..model.problems import ChainsheetError
-from ..values.json_values import Columns, check_width, dotted, list_lanes, named, whole_characters
-from ..values.lanes import LOOSE, Lanes
+from ..values.json_values import Columns, check_width, dotted, list_lanes, named
+from ..values.lanes import LOOSE, Lanes, whole_characters
 from ..xlsx.markup import Element
 
 _ESCAPE = re.compile("_x([0-9A-F]{4}|[0-9A-F]{8})_")

@@ -88,5 +88,10 @@ def bracket_if_needed(name: str) -> str:
     return f"[{name}]" if name.startswith("#") or any(mark in name for mark in ",.") else name
 
 
+def with_plain_brackets(pattern: str) -> str:
+    """For glob and fnmatch. People mean only * and ? as wildcards, and have brackets in their files' names."""
+    return pattern.replace("[", "[[]")
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

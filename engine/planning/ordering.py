@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ..model.chain import Chain
-from ..model.names import fold
+from ..model.names import fold, with_plain_brackets
 from ..model.problems import Refused
 from ..model.template import ANY_NAME
 from ..model.touch import Place, Touch
@@ -36,7 +36,7 @@ def _as_pattern(target: str) -> str:
 
 
 def _fits(name: str, pattern: str) -> bool:
-    return ("*" in pattern or "?" in pattern) and fnmatchcase(name, pattern.replace("[", "[[]"))
+    return ("*" in pattern or "?" in pattern) and fnmatchcase(name, with_plain_brackets(pattern))
 
 
 def writers_first(survey: Survey, chains: Sequence[Chain]) -> list[Chain]:

@@ -18,7 +18,7 @@ from ..model.book import Book
 from ..model.chain import PARAMETERS_SHEET
 from ..model.changes import Change
 from ..model.links import Link
-from ..model.names import find, fold, nearest, no_such_column, suggest, unbracket
+from ..model.names import find, fold, nearest, no_such_column, suggest, unbracket, with_plain_brackets
 from ..model.problems import ChainsheetError, Refused
 from ..model.template import Placeholder, Template
 from ..services.secrets import MASK, get_secret
@@ -324,7 +324,7 @@ def _refuse_secrets(pieces: Sequence[Piece]) -> None:
 def _path_part(piece: Piece, pattern: bool) -> str:
     text = piece.text
     if piece.literal:
-        return text.replace("[", "[[]") if pattern else text
+        return with_plain_brackets(text) if pattern else text
     if piece.is_field and piece.known:
         text = _NOT_IN_A_FILE_NAME.sub("_", text)
         text = text if text.strip(". ") else "_" * max(len(text), 1)

@@ -7,7 +7,7 @@ from ..formats.patterns import matching_files
 from ..model.book import Book
 from ..model.cells import split_sheet
 from ..model.chain import CHAIN_PREFIX, PRODUCT_SHEETS
-from ..model.names import fold
+from ..model.names import fold, with_plain_brackets
 from ..model.touch import Touch
 from ..xlsx.package import Package
 from ..xlsx.workbook import Workbook
@@ -19,7 +19,7 @@ def matched_files(touch: Touch) -> list[Path]:
     """Those that a reader would find."""
     if Path(touch.target).is_file():
         return [Path(touch.target)]
-    return matching_files(Path(touch.target.replace("[", "[[]")))[1]
+    return matching_files(Path(with_plain_brackets(touch.target)))[1]
 
 
 def file_state(touch: Touch) -> object:

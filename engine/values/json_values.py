@@ -13,7 +13,7 @@ from .bulk import are, as_lists, as_records, where
 from .inference import Clues, Note, ignore
 from .json_text import parse_json
 from .kinds import Kind
-from .lanes import QUOTED, Lanes, settle_lanes, split_lanes
+from .lanes import QUOTED, Lanes, settle_lanes, split_lanes, whole_characters
 
 __all__ = [
     "VALUE",
@@ -26,7 +26,6 @@ __all__ = [
     "record_lanes",
     "records_to_frame",
     "unique_names",
-    "whole_characters",
 ]
 
 type Columns = Iterable[tuple[str, Lanes]]
@@ -68,11 +67,6 @@ def named(columns: Columns) -> dict[str, Lanes]:
     found = list(columns)
     names = unique_names([whole_characters(name) or VALUE for name, _ in found])
     return {name: lanes for name, (_, lanes) in zip(names, found, strict=True)}
-
-
-def whole_characters(name: str) -> str:
-    """An escape can spell half of a character, which no table can hold."""
-    return name.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def dotted(name: str, key: str) -> str:

@@ -139,10 +139,15 @@ def _common(name: str, dtypes: Iterable[pl.DataType]) -> pl.DataType | None:
         return None
 
 
+def whole_characters(text: str) -> str:
+    """An escape can spell half of a character, which no table can hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _text_series(values: Sequence[str | None]) -> pl.Series:
     try:
         return pl.Series(values, dtype=pl.String)
     except UnicodeError:
         # JSON can spell half of a character, as when an emoji was cut in two.
-        whole = [value and value.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for value in values]
+        whole = [value and whole_characters(value) for value in values]
         return pl.Series(whole, dtype=pl.String)
