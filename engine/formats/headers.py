@@ -12,9 +12,9 @@ from msgspec import Struct
 from ..model.cells import Area, ErrorValue
 from ..model.names import fold, plural
 from ..model.problems import ChainsheetError
+from ..values.column_names import unique_names
 from ..values.date_texts import looks_like_date
 from ..values.inference import Note
-from ..values.json_values import unique_names
 from ..values.number_texts import looks_like_number
 from .options import NO_HEADER, ReadOptions
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, compress, count, repeat, zip_longest
+from itertools import chain, compress, repeat, zip_longest
 from operator import add, and_, itemgetter, methodcaller, or_
 from typing import Any
 
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ..model.names import find, fold, suggest
 from ..model.problems import ChainsheetError
 from ..values.bulk import are, as_lists, as_records, grouped, keyed, repeated, where
+from ..values.column_names import unique_names
 from ..values.inference import Note, ignore
 from ..values.json_text import BadJson, parse_json
 from ..values.json_values import VALUE, record_lanes
@@ -142,8 +143,7 @@ def _entries(values: list[Any]) -> list[Any]:
     """Each value as a list. An object gives a record for each of its names."""
     objects = where(are(dict, values), values, repeat({}))
     inner = as_records(list(chain.from_iterable(map(dict.values, objects))), VALUE)
-    taken = set(map(fold, set(chain.from_iterable(inner))))
-    name = next(name for name in chain([KEY], (f"{KEY} {number}" for number in count(2))) if name not in taken)
+    name = unique_names([*map(fold, set(chain.from_iterable(inner))), KEY])[-1]
     records = map(or_, keyed(name, chain.from_iterable(objects)), inner, strict=True)
     return where(are(list, values), values, grouped(records, map(len, objects)))
 

@@ -1,6 +1,6 @@
 """What the user says about how to read, and what a reader is asked for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
 import polars as pl
@@ -10,6 +10,7 @@ from ..model.names import fold
 from ..values.converting import Declared
 from ..values.inference import Note, ignore
 from ..values.kinds import Kind
+from .blocks import Block
 lazy from ..xlsx.workbook import SheetEntry, Workbook
 
 type Staleness = Callable[[Workbook, SheetEntry, pl.DataFrame], dict[tuple[int, int], tuple[str, str]]]
@@ -74,3 +75,6 @@ class Request(Struct, frozen=True):
     """To be called during long work, so that it can be cancelled."""
     stale: Staleness | None = None
     """Which of a sheet's formulas have a result that can no longer be trusted, why, and the fix."""
+
+
+type Reader = Callable[[Request], Iterator[Block]]

@@ -16,8 +16,8 @@ from ..values.faults import Fault
 from ..values.hidden import column
 from ..values.inference import Clues
 from .blocks import Block
-from .options import ReadOptions, Request
-from .remembered import REMEMBERED_BYTES, Reader, read_once
+from .options import Reader, ReadOptions, Request
+from .remembered import REMEMBERED_BYTES, read_once
 from .settling import origin_labels, settle
 from .source import Source, unpack
 from .stacking import FLAW_COLUMNS, Stack, gathered

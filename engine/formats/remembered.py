@@ -1,16 +1,14 @@
 """Validation reads all of a file that cannot be streamed, and the run that follows takes over what it found."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from threading import Lock
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from .blocks import Block
-from .options import Request
+from .options import Reader, Request
 from .source import Source
-
-Reader = Callable[[Request], Iterator[Block]]
 
 REMEMBERED_BYTES = 64 * 1024**2
 """Of files, in all. No run may follow, and the process may live on."""

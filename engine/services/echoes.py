@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from ..values.json_values import unique_names
+from ..values.column_names import unique_names
 from ..values.plain_text import plain_text
 from .secrets import MASK, pattern_of
 

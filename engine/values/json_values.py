@@ -10,6 +10,7 @@ import polars as pl
 from ..model.limits import EXCEL_COLUMNS
 from ..model.problems import ChainsheetError
 from .bulk import are, as_lists, as_records, where
+from .column_names import unique_names
 from .inference import Clues, Note, ignore
 from .json_text import parse_json
 from .kinds import Kind
@@ -25,7 +26,6 @@ __all__ = [
     "parse_json",
     "record_lanes",
     "records_to_frame",
-    "unique_names",
 ]
 
 type Columns = Iterable[tuple[str, Lanes]]
@@ -45,22 +45,6 @@ def records_to_frame(value: object, note: Note = ignore) -> pl.DataFrame:
 
 def record_lanes(records: Sequence[Any]) -> dict[str, Lanes]:
     return named(_columns(records, ""))
-
-
-def unique_names(names: Sequence[str]) -> list[str]:
-    """Repeats are numbered from `_2`, passing over any name that is already there."""
-    taken, last_number = set(names), dict[str, int]()
-    unique = []
-    for name in names:
-        if name in last_number:
-            while (numbered := f"{name}_{last_number[name] + 1}") in taken:
-                last_number[name] += 1
-            taken.add(numbered)
-            unique.append(numbered)
-        else:
-            last_number[name] = 1
-            unique.append(name)
-    return unique
 
 
 def named(columns: Columns) -> dict[str, Lanes]:

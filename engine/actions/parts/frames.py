@@ -8,7 +8,7 @@ lazy import pyarrow as pa
 
 from ...model.problems import ChainsheetError
 from ...services.sql.columns import series_of
-from ...values.json_values import unique_names
+from ...values.column_names import unique_names
 from ...values.kinds import DTYPES, kind_of
 
 

@@ -7,9 +7,8 @@ from functools import partial
 from msgspec import Struct, field
 
 from ...formats.decoding import FIRST_BYTES
-from ...formats.options import ReadOptions
+from ...formats.options import Reader, ReadOptions
 from ...formats.reading import STREAMED, reader_of
-from ...formats.remembered import Reader
 from ...formats.source import Source, unpack
 from ...model.problems import ChainsheetError
 from . import sizes

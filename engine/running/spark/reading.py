@@ -15,9 +15,8 @@ from msgspec.structs import replace
 from ...actions.context import Context
 from ...actions.reading_files import ReadFile
 from ...formats.blocks import Block
-from ...formats.options import ReadOptions, Request
+from ...formats.options import Reader, ReadOptions, Request
 from ...formats.reading import Run, in_one_pass
-from ...formats.remembered import Reader
 from ...formats.source import Source
 from ...model.problems import ChainsheetError
 from ...values.inference import Clues

@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from ...values.column_names import unique_names
 from ...values.hidden import column
-from ...values.json_values import unique_names
 from ...values.plain_text import plain_text
 
 DIGITS = 38

@@ -60,4 +60,4 @@ def test_text_that_looks_like_the_end_of_a_record_stays_whole(tmp_path, odd, lin
 
 def test_a_field_called_key_does_not_hide_the_name_of_its_record(tmp_path):
     (tmp_path / "in.json").write_text('{"a": {"key": 1}, "b": {"key": 2}}')
-    assert read_file(tmp_path / "in.json").to_dict("list") == {"key 2": ["a", "b"], "key": [1, 2]}
+    assert read_file(tmp_path / "in.json").to_dict("list") == {"key_2": ["a", "b"], "key": [1, 2]}
