@@ -33,6 +33,9 @@ class ReadsCells(Source):
     aliases: Names = Field(default=(), description="Other names that a column goes by: Quantity = Qty.")
     skip_last: int | None = Field(default=None, ge=0, le=1000, description="How many of the last rows are not data.")
     total_row: Literal["drop", "keep"] = Field(default="drop", description="What becomes of a last row of totals.")
+    other_tables: Literal["refuse", "skip", "keep"] = Field(
+        default="refuse", description="What becomes of another table below the first. Keep reads it as more rows."
+    )
     merged: Literal["labels", "all", "none"] = Field(
         default="labels", description="Which merged cells repeat their value. Labels leaves amounts in one row."
     )

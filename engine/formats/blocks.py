@@ -1,6 +1,6 @@
 """Rows as a reader hands them over, before their types are settled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 from msgspec import Struct, field
@@ -17,6 +17,8 @@ class Flaw(Struct, frozen=True):
     message: str
     fix: str
     column: str = ""
+    values: Sequence[str] = ()
+    """Those of a line that does not fit the columns."""
 
 
 class Block(Struct, frozen=True):
@@ -34,13 +36,21 @@ class Block(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def without_last_row(self) -> Block:
+    def row(self, place: int) -> Sequence[object]:
+        if (flaw := self.flaws.get(place)) and flaw.values:
+            return flaw.values
+        return [
+            next((value for lane in lanes.values() if (value := lane[place]) is not None), None)
+            for lanes in self.columns.values()
+        ]
+
+    def rows_between(self, start: int, end: int) -> Block:
         columns = {
-            name: {sort: kept for sort, values in lanes.items() if (kept := values.head(-1)).count()}
+            name: {sort: kept for sort, values in lanes.items() if (kept := values[start:end]).count()}
             for name, lanes in self.columns.items()
         }
-        flaws = {place: flaw for place, flaw in self.flaws.items() if place < len(self) - 1}
-        return replace(self, columns=columns, rows=self.rows.head(-1), flaws=flaws)
+        flaws = {place - start: flaw for place, flaw in self.flaws.items() if start <= place < end}
+        return replace(self, columns=columns, rows=self.rows[start:end], flaws=flaws)
 
     def with_constants(self, constants: Mapping[str, Lanes]) -> Block:
         """With more columns, each of one value."""

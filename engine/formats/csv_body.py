@@ -28,6 +28,8 @@ class Split(Struct):
     """Named by their places."""
     rows: pl.Series
     flaws: dict[int, Flaw] = field(default_factory=dict)
+    is_regular: bool = False
+    """It has no empty or broken line. Otherwise it has all the columns."""
 
 
 class Body:
@@ -66,7 +68,7 @@ class Body:
                 return self._irregular(piece.decode(), last)
         rows = numbers_from(self._row, columns.height)
         self._line, self._row, self._rest = self._line + lines, self._row + columns.height, piece[len(whole) :]
-        return Split(columns, rows)
+        return Split(columns, rows, is_regular=True)
 
     def _whole_records(self, piece: bytes, marks: pl.Series, last: bool) -> bytes:
         """The regular records at the start, if they are nearly all. The last may go on in the next piece."""
@@ -199,10 +201,11 @@ class Body:
             return None
         message = f"line {line} has {plural(count, 'value')} where the header has {needed}: {shown}"
         if count < needed:
-            return Flaw("too few values", message, "Mend the line, set short lines to pad")
+            return Flaw("too few values", message, "Mend the line, set short lines to pad", values=record.fields)
         if count <= layout.width:
             message = f"line {line} has a value in a column with no name: {shown}"
-        return Flaw("too many values", message, "Mend the line (a value that holds the separator needs quotes)")
+        fix = "Mend the line (a value that holds the separator needs quotes)"
+        return Flaw("too many values", message, fix, values=record.fields)
 
 
 def _are_rows(text: str, layout: Layout) -> bool:

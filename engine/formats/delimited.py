@@ -4,6 +4,7 @@ import codecs
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 import polars as pl
@@ -23,11 +24,13 @@ from .csv_records import record_at
 from .csv_writing import FORMULA_START
 from .decoding import FIRST_BYTES, pieces
 from .fixed_width import as_delimited, guess_widths
-from .footers import TAIL_ROWS, footer_size, without_total
+from .footers import TAIL_ROWS, footer_size
 from .headers import HEAD_ROWS, Row
 from .kept import kept_values
 from .options import ReadOptions, Request
+from .other_tables import first_table
 from .source import Source
+from .totals import without_total
 
 _GUARDED = f"^'({FORMULA_START})"
 _WRAPPED_LINE = re.compile(rb'(?m)^"((?:[^"\n]|"")*+)"\r?$')
@@ -50,21 +53,38 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
     first = first.split(b"\n", lines_above)[-1]
     kept = _kept(source, options, request, layout, first, ends) if options.keep else {}
     body = Body(layout, options, first_line + lines_above, first_line + len(layout.above))
+    previous_row = None
     for piece, last in chain([(first, ends)], stream):
-        wanted = [place for place, name in layout.names.items() if last or not request.wants or request.wants(name)]
+        wants = None if last or previous_row is None else request.wants
+        wanted = [place for place, name in layout.names.items() if not wants or wants(name)]
         if last:
             tail = _tail(piece, separator, TAIL_ROWS + (options.skip_last or 0) * 2)
             piece = without_last_lines(piece, footer_size(tail, max(layout.names) + 1, options, note))
         split = body.split(piece, wanted, last)
-        columns = {layout.names[place]: _lanes(split.columns[str(place)], place, layout, marked) for place in wanted}
+        # In one pass, a header among clean lines shows as values of another type, and all is then read with more care.
+        is_clean = wants is not None and split.is_regular
+        places = wanted if is_clean else layout.names
+        columns = {layout.names[place]: _lanes(split.columns[str(place)], place, layout, marked) for place in places}
         block = Block(columns, split.rows, split.flaws, points=layout.points, more=not last)
-        if last:
-            block = without_total(block, options, note, whole=ends)
+        if layout.header and not is_clean:
+            block = first_table(block, options, note, previous_row)
+        if not block.more:
+            whole = request.part_of or (None if previous_row is None else source)
+            block = without_total(block, options, note, whole and partial(_again, whole, options, request))
             if body.empty_lines:
                 note(f"skipped {plural(body.empty_lines, 'empty line')}.")
             if body.repeated_headers:
                 note(f"skipped {plural(body.repeated_headers, 'repeat')} of the header.")
         yield block.with_constants(kept)
+        if not block.more:
+            return
+        previous_row = block.rows[-1] if len(block) else previous_row
+
+
+def _again(source: Source, options: ReadOptions, request: Request) -> Iterator[Block]:
+    for block in read_delimited(source, replace(options, total_row="keep", keep={}), Request()):
+        request.tick()
+        yield block
 
 
 def _delimited_pieces(

@@ -1,23 +1,13 @@
-"""What lies below the data: remarks, closing balances and total rows."""
+"""What lies below the data: remarks and closing balances."""
 
-import math
 import re
 from collections.abc import Sequence
 
-import polars as pl
-
-from ..model.problems import ChainsheetError
-from ..values.inference import Note, infer_series
-from ..values.lanes import Lanes
-from .blocks import Block
-from .headers import NUMBER, TEXT, Row, is_empty, label, sort_of, summary
+from ..values.inference import Note
+from .headers import TEXT, Row, is_empty, label, sort_of, summary
 from .options import ReadOptions
 
 TAIL_ROWS = 40
-_TOTAL = re.compile(
-    r"(?i)(?:grand |overall |report )?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|totale|totaal|totalt|suma)"
-    r"(?: general| général| generale)?\s?:?"
-)
 _REMARK = re.compile(
     r"(?i)[#*]+(?:\s|$)|[©`]|\(.*\)$|-{3}|={3}|(?:notes?|sources?|eof|totals?)$"
     r"|(?:end of|(?:report )?(?:generated|exported|printed|created)(?= (?:on|by|at|from|with|[0-9]))"
@@ -35,28 +25,6 @@ def footer_size(tail: Sequence[Row], width: int, options: ReadOptions, note: Not
     if skipped := [summary(row) for row in tail[start:] if not is_empty(row)]:
         note(f"skipped below the data: {', '.join(skipped[:5])}. Set skip last if that is wrong.")
     return len(tail) - start
-
-
-def without_total(block: Block, options: ReadOptions, note: Note, *, whole: bool) -> Block:
-    """A last row that is labelled as a total would double every sum. `whole` says that this is every row."""
-    if options.total_row == "keep" or len(block) < 2:
-        return block
-    last = {name: value for name, lanes in block.columns.items() if (value := _last(lanes)) is not None}
-    if not last or not _TOTAL.fullmatch(label(next(iter(last.values())))):
-        return block
-    figures = list(last)[1:]
-    if not figures or any(sort_of(last[name]) != NUMBER for name in figures):
-        return block
-    always_filled = [
-        name for name, lanes in block.columns.items() if sum(lane.count() for lane in lanes.values()) == len(block) - 1
-    ]
-    sure = not whole or not last.keys() >= set(always_filled)
-    shown = f"row {block.rows[-1]}, {summary(list(last.values()))},"
-    if sure or any(_adds_up(block.columns[name], options.locale) for name in figures):
-        note(f"{shown} is a total and was left out. Set total row to keep if it is data.")
-        return block.without_last_row()
-    note(f"{shown} is not the sum of the rows above, so it was kept. Set skip last to leave it out.")
-    return block
 
 
 def _footer_start(tail: Sequence[Row], width: int) -> int:
@@ -90,17 +58,3 @@ def _footer_start(tail: Sequence[Row], width: int) -> int:
 
 def _is_remark(value: object) -> bool:
     return isinstance(value, str) and _REMARK.match(value.strip()) is not None
-
-
-def _last(lanes: Lanes) -> object:
-    return next((value for lane in lanes.values() if (value := lane[-1]) is not None), None)
-
-
-def _adds_up(lanes: Lanes, locale: str | None) -> bool:
-    try:
-        numbers = [infer_series(lane, locale) if lane.dtype == pl.String else lane for lane in lanes.values()]
-    except ChainsheetError:
-        return False
-    numbers = [lane for lane in numbers if lane.dtype.is_numeric()]
-    total = next((float(lane[-1]) for lane in numbers if lane[-1] is not None), math.nan)
-    return math.isclose(sum(float(lane.head(-1).sum()) for lane in numbers), total, abs_tol=0.011)

@@ -17,10 +17,12 @@ from ..values.inference import Note
 from ..values.kinds import Kind
 from ..values.lanes import Lanes, split_lanes
 from .blocks import Block, Flaw, numbers_from
-from .footers import TAIL_ROWS, footer_size, without_total
+from .footers import TAIL_ROWS, footer_size
 from .headers import NUMBER, Header, column_names, find_header, is_empty, label, sort_of
 from .kept import kept_values
 from .options import ReadOptions
+from .other_tables import first_table
+from .totals import without_total
 
 Position = tuple[int, int]
 Shown = Callable[[dict[str, Lanes], Mapping[int, str], pl.Series], dict[str, Lanes]]
@@ -76,8 +78,10 @@ def grid_block(
     if cells.shown:
         columns = cells.shown(columns, {place + left: name for place, name in names.items()}, numbers)
     block = Block(columns, numbers, flaws, cells.sheet, more=cells.more)
-    if not declared and not cells.more:
-        block = without_total(block, options, note, whole=True)
+    if not declared and header.names:
+        block = first_table(block, options, note)
+    if not declared and not block.more:
+        block = without_total(block, options, note)
     places = {place + left - 1: name for place, name in names.items()}
     return block.with_constants(kept_values(options.keep, cells.rows, places, cells.text_sort, whole=not cells.more))
 

@@ -23,7 +23,7 @@ Row = Sequence[object]
 HEAD_ROWS = 200
 _ROWS_ABOVE = 60
 _ROWS_BELOW = 8
-_PLACEHOLDER = re.compile(r"(?i)[-–—?.x*]+|#?n[/.]?[ad]\.?|tb[acd]|pending|none|null|nan|nil|unknown|missing")
+PLACEHOLDER = re.compile(r"(?i)[-–—?.x*]+|#?n[/.]?[ad]\.?|tb[acd]|pending|none|null|nan|nil|unknown|missing")
 _RULE = re.compile(r":?[-=_]{2,}:?")
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
 _DIGIT = re.compile(r"\d")
@@ -205,7 +205,7 @@ class _Look:
         return (
             over_typed
             and all(len(word) <= 12 for word in words)
-            and not all(map(_PLACEHOLDER.fullmatch, words))
+            and not all(map(PLACEHOLDER.fullmatch, words))
             and len(words) < self._width
             and 0 not in self._sorts(place)
         )
@@ -287,6 +287,10 @@ class _Look:
         split = all(isinstance(value, str) and value.startswith(" ") for value in rest)
         return split or (len(rest) == 1 and not self._is_text(place) and not _YEAR.fullmatch(label(rest[0])))
 
+    def _is_full(self, places: Sequence[int], header: int) -> bool:
+        """Whether the rows are data, with a value under each of the header's names."""
+        return all(self._sorts(one).keys() == self._sorts(header).keys() and not self._is_text(one) for one in places)
+
     def _outranks(self, later: int, top: int) -> bool:
         """Whether `top` is only a line of account details, and `later` the header."""
         rival, typed = self._sorts(later), self._typed_below(later)
@@ -294,7 +298,9 @@ class _Look:
         widest = max(len(self._sorts(place)) for place in between)
         if len(rival) < widest or list(self._rows[later]) == list(self._rows[top]):
             return False
-        if any(_PLACEHOLDER.fullmatch(label(self._rows[later][column])) for column in typed.keys() & rival.keys()):
+        if len(between) > 2 and len(self._sorts(top)) > 2 and self._heads(top) and self._is_full(between[1:3], top):
+            return False
+        if any(PLACEHOLDER.fullmatch(label(self._rows[later][column])) for column in typed.keys() & rival.keys()):
             return False
         heads = bool(typed.keys() & rival.keys())
         after_gap = later - 1 not in self._filled

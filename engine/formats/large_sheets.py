@@ -15,11 +15,13 @@ from ..values.lanes import Lanes
 from ..xlsx.reading import CellReader
 from ..xlsx.workbook import SheetEntry, Workbook
 from .blocks import Block, numbers_from
-from .footers import TAIL_ROWS, footer_size, without_total
+from .footers import TAIL_ROWS, footer_size
 from .grids import Cells, cell_lanes, error_flaw, narrowed, repeated_merges
 from .headers import HEAD_ROWS, column_names, find_header
 from .options import ReadOptions, Request
+from .other_tables import first_table
 from .sheet_columns import sheet_columns
+from .totals import without_total
 from .xlsx_sheets import NO_RESULT, shower, untrusted_cells
 
 _FIRST_SAFE_DAY = datetime(1900, 3, 1)
@@ -97,7 +99,7 @@ def even_sheet(
     places = rows.search_sorted(pl.Series([row for row, _, _ in bad], dtype=pl.Int64))
     flaws = {place: error_flaw(top, *error, names[error[1] - 1]) for place, error in zip(places, bad, strict=True)}
     block = Block(columns, rows, flaws, sheet.name)
-    return block if table else without_total(block, options, request.note, whole=True)
+    return block if table else without_total(first_table(block, options, request.note), options, request.note)
 
 
 def _fill_merged(found: dict[int, pl.Series], merges: list[Area], body: int, options: ReadOptions, note: Note) -> None:

@@ -11,6 +11,7 @@ from ..values.converting import Declared
 from ..values.inference import Note, ignore
 from ..values.kinds import Kind
 from .blocks import Block
+from .source import Source
 lazy from ..xlsx.workbook import SheetEntry, Workbook
 
 type Staleness = Callable[[Workbook, SheetEntry, pl.DataFrame], dict[tuple[int, int], tuple[str, str]]]
@@ -39,6 +40,7 @@ class ReadOptions(Struct, frozen=True):
     short_lines: Literal["refuse", "pad"] = "refuse"
     merged: Literal["labels", "all", "none"] = "labels"
     total_row: Literal["drop", "keep"] = "drop"
+    other_tables: Literal["refuse", "skip", "keep"] = "refuse"
     types: Literal["guess", "text"] = "guess"
     trim: bool = False
     blanks: tuple[str, ...] = ()
@@ -75,6 +77,8 @@ class Request(Struct, frozen=True):
     """To be called during long work, so that it can be cancelled."""
     stale: Staleness | None = None
     """Which of a sheet's formulas have a result that can no longer be trusted, why, and the fix."""
+    part_of: Source | None = None
+    """The whole file, if the reader is given only a part of it. A row of totals is checked against all its rows."""
 
 
 type Reader = Callable[[Request], Iterator[Block]]

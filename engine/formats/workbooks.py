@@ -11,13 +11,13 @@ from ..model.limits import EXCEL_ROWS
 from ..model.names import find, fold, suggest
 from ..model.problems import ChainsheetError
 from .blocks import Block, numbers_from
-from .footers import without_total
 from .grids import grid_block
 from .headers import is_empty
 from .large_sheets import even_sheet
 from .options import ReadOptions, Request
 from .source import Source
 from .spreadsheet import Spreadsheet
+from .totals import without_total
 
 _NOTE_LINES = 10
 
@@ -109,7 +109,7 @@ def _read_sheet(book: Spreadsheet, sheet: str, options: ReadOptions, request: Re
     if len(cells.rows) > area.bottom or (cells.rows and len(cells.rows[0]) > area.right) or area.left > 1:
         request.note(f"read {area}, the table {tables[0].name}. Set header to read all of the sheet instead.")
     block = grid_block(cells, options, request.note, area, declared=True)
-    return without_total(block, options, request.note, whole=True) if added and not cells.more else block
+    return without_total(block, options, request.note) if added and not cells.more else block
 
 
 def _quickly(book: Spreadsheet, sheet: str, options: ReadOptions, request: Request, table: Area | None) -> Block | None:

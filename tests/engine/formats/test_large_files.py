@@ -34,7 +34,7 @@ def csv_with(line, at=1200):
 @pytest.mark.usefixtures("small_pieces")
 class TestText:
     def test_one_pass_gives_what_a_full_look_does(self, monkeypatch):
-        content = csv_with('5,"a,\nb",,') + "Total,,1.5,\n"
+        content = csv_with('5,"a,\nb",,') + "Total,,281062.5,\n"
         exact = read(content, row_column="Row")
         monkeypatch.setattr(reading, "gathered", None)
         assert_frame_equal(read(content, row_column="Row", run=ONE_PASS).frame, exact.frame)
@@ -70,6 +70,21 @@ class TestText:
 
     def test_a_late_accent_settles_the_encoding(self):
         assert read(csv_with("1,Bäckerei Größe,1,").encode("cp1252")).frame["name"][1200] == "Bäckerei Größe"
+
+    @pytest.mark.parametrize("run", [{}, ONE_PASS])
+    @pytest.mark.parametrize(("figure", "is_kept"), [("281063,5", False), ("15,5", True)])
+    def test_a_last_total_is_checked_against_every_row(self, run, figure, is_kept):
+        rows = "".join(f"firm {n};{n / 4}\n".replace(".", ",") for n in [4, *range(1, 1500)])
+        found = read(f"name;price\n{rows}Total;{figure}\n", run=run, columns=["name"])
+        assert (found.frame.height, found.frame["name"][-1] == "Total") == (1500 + is_kept, is_kept)
+
+    @pytest.mark.parametrize("run", [{}, ONE_PASS])
+    @pytest.mark.parametrize("at", [700, 1490])
+    def test_a_late_second_table_is_found_whichever_columns_are_used(self, run, at):
+        content = csv_with("\nshop,town,rent,opened", at)
+        with pytest.raises((ChainsheetError, pl.exceptions.PolarsError), match=f"row {at + 3}.*other tables"):
+            read(content, run=run, columns=["name"])
+        assert read(content, run=run, columns=["id"], other_tables="skip").frame["id"].to_list() == [*range(1, at + 1)]
 
     def test_a_preview_reads_only_the_start(self):
         result = read(csv_with('1,"never closed'), run={"limit": 10})

@@ -1,0 +1,100 @@
+"""A second table below the first, whose rows would pass for more of its data."""
+
+import re
+
+import polars as pl
+from msgspec.structs import replace
+
+from ..model.names import fold
+from ..model.problems import ChainsheetError
+from ..values.inference import Note
+from .blocks import Block
+from .headers import PLACEHOLDER, TEXT, Row, label, sort_of, summary
+from .options import ReadOptions
+
+_MOST_TRIED = 10
+"""Of each sort of suspect row in a block."""
+_TITLE_ROWS = 3
+_ROWS_BELOW = 3
+_WORD = r"^\s*\pL"
+_UNNAMED = re.compile("Column [0-9]+")
+
+
+def first_table(block: Block, options: ReadOptions, note: Note, previous_row: int | None = None) -> Block:
+    """The block itself, if no other table starts in it. `previous_row` is the last of the block before."""
+    if options.other_tables == "keep" or len(block) < 2 or len(block.columns) < 2:
+        return block
+    for place in _suspects(block, previous_row):
+        end = _end_above(block, place, previous_row)
+        if not _is_header(block, place, end):
+            continue
+        row = block.rows[place]
+        shown = f"row {row}, {summary(block.row(place))},"
+        if options.other_tables == "refuse":
+            raise ChainsheetError(
+                f"{shown} looks like the header of another table. Set other tables to skip to stop above it, or "
+                f"to keep if it is data. To read that table instead, set header to {row}."
+            )
+        note(f"{shown} starts another table, so all from there on was skipped.")
+        first = block.rows_between(0, place if end is None else end)
+        columns = {name: lanes for name, lanes in first.columns.items() if lanes or not _UNNAMED.fullmatch(name)}
+        return replace(first, columns=columns, more=False)
+    return block
+
+
+def _suspects(block: Block, previous_row: int | None) -> list[int]:
+    """Rows with words where the first has figures, rows after the first gaps, and the first broken lines."""
+    places = sorted(block.flaws)[:_MOST_TRIED]
+    before = block.rows[0] - 1 if previous_row is None else previous_row
+    if block.rows[-1] - before > len(block):
+        gaps = (block.rows - block.rows.shift(fill_value=before) > 1).arg_true().head(_MOST_TRIED)
+        places += [place + below for place in gaps for below in range(_TITLE_ROWS)]
+    figures = _figures(block.row(0))
+    typed = [lanes for column, lanes in enumerate(block.columns.values()) if column in figures][:2]
+    texts = [lane for lanes in typed for lane in lanes.values() if lane.dtype == pl.String]
+    # Comparing is far cheaper than a pattern, and every letter sorts after every digit.
+    worded = [lane for lane in texts if str(lane.max() or "") >= "A"]
+    if worded:
+        words = [lane.str.contains(_WORD) & ~lane.str.contains(f"^(?:{PLACEHOLDER.pattern})$") for lane in worded]
+        places += pl.select(pl.all_horizontal(words)).to_series().arg_true().head(_MOST_TRIED).to_list()
+    return sorted({place for place in places if (0 if previous_row else 1) <= place < len(block)})
+
+
+def _end_above(block: Block, place: int, previous_row: int | None) -> int | None:
+    """Where the rows above end, if a gap or a title sets this one apart from them."""
+    top = place
+    while top > max(place - _TITLE_ROWS, 1) and len(_words(block.row(top - 1))) == 1 == _filled(block.row(top - 1)):
+        top -= 1
+    for start in range(top, place + 1):
+        if block.rows[start] - (block.rows[start - 1] if start else previous_row or 0) > 1:
+            return start
+    return top if top < place else None
+
+
+def _is_header(block: Block, place: int, end: int | None) -> bool:
+    row = block.row(place)
+    words = _words(row)
+    below = [block.row(later) for later in range(place + 1, min(place + 1 + _ROWS_BELOW, len(block)))]
+    if not 1 < len(set(words.values())) == _filled(row) or not (block.more or any(_filled(one) > 1 for one in below)):
+        return False
+    if len(set(words.values()) & set(map(fold, block.columns))) > 1:
+        return True
+    last = block.row(max((place if end is None else end) - 1, 0))
+    were_figures = words.keys() & _figures(block.row(0)) & _figures(last)
+    become_figures = set(words).intersection(*map(_figures, below)) if below else set()
+    if end is None:
+        return len(were_figures) > 1 and bool(become_figures)
+    return bool(were_figures or become_figures - _figures(last)) or len(row) != len(last) == len(block.columns)
+
+
+def _words(row: Row) -> dict[int, str]:
+    texts = {column: fold(label(value)) for column, value in enumerate(row) if sort_of(value) == TEXT}
+    return {column: text for column, text in texts.items() if not PLACEHOLDER.fullmatch(text)}
+
+
+def _figures(row: Row) -> set[int]:
+    return {column for column, value in enumerate(row) if sort_of(value) not in (TEXT, None)}
+
+
+def _filled(row: Row) -> int:
+    return sum(sort_of(value) is not None for value in row)

@@ -1,0 +1,104 @@
+"""Where a table ends: at a row of totals, or above another table."""
+
+import csv
+import io
+
+import pytest
+
+from chainsheet.engine.formats.delimited import read_delimited
+from chainsheet.engine.formats.options import ReadOptions, Request
+from chainsheet.engine.model.problems import ChainsheetError
+from support.reading import as_source, read, workbook
+
+SALES = [["Item", "Qty", "Price"], ["Tea", 2, 1.5], ["Nuts", 10, 2.25], ["Jam", 3, 4.5]]
+STAFF = [["Name", "Team", "Town"], ["Ann", "Red", "York"], ["Bob", "Blue", "Hull"]]
+RENTS = [["Shop", "Rent", "Rates"], ["North", 500, 20], ["South", 650, 30]]
+STACKS = {
+    "after a gap": (SALES, [[]], RENTS),
+    "after a title": (SALES, [[], ["Our shops"], []], RENTS),
+    "after a title with no gap": (SALES, [["Our shops"]], RENTS),
+    "with no gap": (SALES, [], RENTS),
+    "columns in another order": (SALES, [], [["Price", "Item", "Qty"], [1.5, "Oil", 7]]),
+    "narrower": (SALES, [[]], [row[:2] for row in RENTS] + [["East", 1]] * 50),
+    "wider": (SALES, [[]], [[*RENTS[0], "Staff"], ["North", 500, 20, 4], ["South", 650, 30, 5]]),
+    "words below figures": (SALES, [[]], STAFF),
+    "figures below words": (STAFF + [["Cy", "Red", "Bath"]] * 40, [[]], RENTS),
+}
+
+
+def as_csv(rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+each_format = pytest.mark.parametrize("saved", [as_csv, workbook])
+
+
+@each_format
+@pytest.mark.parametrize("stack", STACKS)
+def test_stacked_tables_are_refused_and_each_can_be_read(saved, stack):
+    first, between, second = STACKS[stack]
+    content, row = saved(first + between + second), len(first + between) + 1
+    with pytest.raises(ChainsheetError, match=f"row {row}, '{second[0][0]} .*other tables.*header to {row}"):
+        read(content, run={"takes_bad_rows": True})
+    assert read(content, other_tables="skip").table == first
+    assert read(content, header=str(row)).table == second
+
+
+@each_format
+def test_the_first_of_two_tables_loses_its_total_and_both_can_be_kept(saved):
+    content = saved([*SALES, ["Total", 15, None], [], *RENTS])
+    assert read(content, other_tables="skip").table == SALES
+    assert read(content, other_tables="keep").frame.height == 7
+
+
+@each_format
+@pytest.mark.parametrize(
+    "odd",
+    [
+        [[], ["Oil", "n/a", "TBC"]],
+        [["Oil", "lots", 2.5]],
+        [["Oil", "lots", None]],
+        [["Oil", "free", "free"]],
+        [[], ["Drinks", None, None]],
+    ],
+)
+def test_an_odd_row_is_no_header(saved, odd):
+    assert read(saved([*SALES, *odd, *SALES[1:]])).frame.height == 7
+
+
+@each_format
+@pytest.mark.parametrize(
+    ("rows", "is_kept"),
+    [
+        ([["Shell", 10, 0], ["Esso", 20, 0], ["Total", 15, 0]], True),
+        ([["Shell", 10, 0], ["Esso", 20, 0], ["Total", 30, 0]], False),
+        ([["Shell", 10, 0], ["Avia", "n/a", 0], ["Esso", 20, 0], ["Total", 30, 0]], False),
+        ([["Shell", "1,000", 1], ["Esso", "2,000", 1], ["Total", "3,000", 7]], False),
+        ([["Shell", 10, 1], ["Esso", 20, 1], ["Total", 31, None]], False),
+    ],
+)
+def test_a_total_goes_only_if_it_adds_up(saved, rows, is_kept):
+    found = read(saved([["Firm", "Sales", "Fines"], *rows]), locale="en-GB")
+    assert found.frame.height == len(rows) - 1 + is_kept
+
+
+@each_format
+def test_a_row_that_is_neither_a_record_nor_the_sum_is_refused(saved):
+    content = saved([*SALES, ["Total", 40, None]])
+    with pytest.raises(ChainsheetError, match=r"row 5.*not the sum.*skip last.*total row"):
+        read(content)
+    assert read(content, skip_last=1).table == SALES
+    assert read(content, total_row="keep").frame.height == 4
+
+
+def test_a_total_that_counts_a_broken_line_is_still_a_total():
+    content = as_csv([*SALES, ["Oil", 25, 1, "stray"], ["Total", 40, None]])
+    assert read(content, run={"takes_bad_rows": True}).table == SALES
+
+
+def test_the_total_of_a_part_is_checked_against_the_whole_file():
+    total = ["Total", 15, 8.25]
+    whole, part = (as_source(as_csv([SALES[0], *rows, total])) for rows in (SALES[1:], SALES[2:]))
+    assert len(next(read_delimited(part, ReadOptions(), Request(part_of=whole)))) == 2
