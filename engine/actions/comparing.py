@@ -154,7 +154,8 @@ def _differs(new: pl.DataFrame, old: pl.DataFrame, key: Key, tolerance: Toleranc
     ours, theirs = _values(new, old, key)
     now, before = measure(pl.lit(ours), key.dtype), measure(pl.lit(theirs), key.dtype)
     beyond = (now - before).abs() > tolerance.around(before)
-    if (gap := _exact_gap(new, old, key)) is not None:
+    if would_round(new[key.left], old[key.right]):
+        gap = (long_wholes(new[key.left]) - long_wholes(old[key.right])).cast(pl.Float64)
         beyond = (gap.abs() > tolerance.exactly_around(before)).fill_null(beyond)
     return pl.select(beyond.fill_null(pl.lit(ours.is_null() != theirs.is_null()))).to_series()
 
@@ -169,16 +170,6 @@ def _equatable(new: pl.DataFrame, old: pl.DataFrame, key: Key) -> tuple[pl.Serie
     if not would_round(new[key.left], old[key.right]):
         return ours, theirs
     return spelt_out(new[key.left], ours), spelt_out(old[key.right], theirs)
-
-
-def _exact_gap(new: pl.DataFrame, old: pl.DataFrame, key: Key) -> pl.Expr | None:
-    """The difference, in the rows where it can be had with no rounding."""
-    if would_round(new[key.left], old[key.right]):
-        return (long_wholes(new[key.left]) - long_wholes(old[key.right])).cast(pl.Float64)
-    if not (key.dtype.is_integer() or key.dtype.is_decimal()):
-        return None
-    ours, theirs = (pl.lit(values).to_physical().cast(pl.Int128) for values in _values(new, old, key))
-    return (ours - theirs).cast(pl.Float64) / 10.0 ** getattr(key.dtype, "scale", 0)
 
 
 def _merged(ours: pl.Series, theirs: pl.Series, removed: pl.Series) -> pl.Series:

@@ -205,10 +205,10 @@ def _nearest_places(
         if direction in (side, "either"):
             candidates = partners.select(*equal, value, pl.col(value).alias(f"{side} value"), pl.col(place).alias(side))
             rows = rows.join_asof(candidates, on=value, by=equal or None, strategy=strategy, check_sortedness=False)
-            distances[side] = (pl.col(f"{side} value") - pl.col(value)).abs().fill_null(float("inf"))
+            distances[side] = (pl.col(f"{side} value") - pl.col(value)).abs()
     least = pl.min_horizontal(distances.values())
     # 0.2 is as near to 0.1 as to 0.3, though the two differences are not stored alike.
-    noise = (pl.col(value).abs() + least) * 2 * EPSILON
+    noise = (pl.col(value).abs() + least) * 2 * EPSILON if rows[value].dtype.is_float() else 0
     chosen = pl.coalesce(
         pl.when(distance.is_finite() & (distance <= least + noise)).then(side) for side, distance in distances.items()
     )

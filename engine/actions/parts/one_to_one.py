@@ -106,7 +106,7 @@ def _take_turns(
     next_in_queue = np.full(queued.select(pl.max(RIGHT)).item() + 1, used_up, np.uint32)
     next_in_queue[queued[RIGHT].to_numpy()] = queued["after"].fill_null(used_up).to_numpy()
     heads = buckets[RIGHT].list.first().to_numpy().copy()
-    columns = [(ours[name].to_numpy(), ours[f"±{name}"].to_numpy(), buckets[name].to_numpy()) for name in loose]
+    columns = [_arrays(ours[name], ours[f"±{name}"], buckets[name]) for name in loose]
     taken = np.full(ours.height, used_up, np.uint32)
     for row, (start, end) in enumerate(ours.select("start", "end").iter_rows()):
         if not row % _TICK:
@@ -117,9 +117,20 @@ def _take_turns(
                 free = np.where(abs(theirs[start:end] - value[row]) <= allowed[row], free, used_up)
         if closest:
             for value, _, theirs in columns:
-                distance = np.where(free == used_up, np.inf, abs(theirs[start:end] - value[row]))
-                free = np.where(distance <= distance.min() + abs(value[row]) * 1e-15, free, used_up)
+                distance = abs(theirs[start:end] - value[row])
+                least = distance.min(where=free != used_up, initial=distance.max())
+                noise = abs(value[row]) * 1e-15 if value.dtype.kind == "f" else 0
+                free = np.where(distance <= least + noise, free, used_up)
         best = free.argmin()
         if (partner := free[best]) != used_up:
             taken[row], heads[start + best] = partner, next_in_queue[partner]
     return ours.select(LEFT, pl.Series(RIGHT, taken)).filter(pl.col(RIGHT) != used_up)
+
+
+def _arrays(*columns: pl.Series) -> list[np.ndarray]:
+    """Whole numbers whose differences may not fit in 64 bits are left to Python."""
+    if columns[0].dtype.is_float():
+        return [values.to_numpy() for values in columns]
+    if all((values.abs() < 2**62).all() for values in columns):
+        return [values.cast(pl.Int64).to_numpy() for values in columns]
+    return [np.array(values.to_list(), object) for values in columns]

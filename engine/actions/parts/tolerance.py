@@ -13,15 +13,16 @@ _TYPED = re.compile(r"(?:±|\+/?-)? ?(\d*\.?\d+) ?(%|day|hour|minute|second)?s?"
 _SECONDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 _MICROSECONDS = 1_000_000
 _ROUNDING_NOISE = 1e-15
+_WIDEST = 1e37
 
 
 def measure(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """A number to subtract: microseconds for dates and times."""
+    """A number to subtract. For all but floats it is whole, and so exact: microseconds, or a decimal's last place."""
     if dtype in (pl.Date, pl.Datetime):
-        value = value.dt.epoch("us")
-    elif dtype in (pl.Time, pl.Duration):
-        value = value.cast(pl.Duration("us")).dt.total_microseconds()
-    return value.cast(pl.Float64)
+        return value.dt.epoch("us")
+    if dtype in (pl.Time, pl.Duration):
+        return value.cast(pl.Duration("us")).dt.total_microseconds()
+    return value if dtype.is_float() else value.to_physical().cast(pl.Int128)
 
 
 def expect_measurable(key: Key, setting: str) -> None:
@@ -35,9 +36,10 @@ def expect_measurable(key: Key, setting: str) -> None:
 
 class Tolerance(Struct, frozen=True):
     amount: float = 0.0
+    """In the unit of `measure`."""
     share: float = 0.0
     noise: float = 0.0
-    """The share of a value by which rounding may have moved it."""
+    """The share of a value by which rounding may have moved it. Only floats have any."""
 
     @classmethod
     def parse(cls, text: str, key: Key, setting: str) -> Tolerance:
@@ -46,8 +48,9 @@ class Tolerance(Struct, frozen=True):
         unit = (typed[2] or "").lower() if typed else ""
         if typed and kind_of(key.dtype) in NUMERIC and unit in ("", "%"):
             number = float(typed[1])
-            noise = 0.0 if key.dtype.is_integer() else _ROUNDING_NOISE
-            return cls(share=number / 100, noise=noise) if unit else cls(number, noise=noise)
+            noise = _ROUNDING_NOISE if key.dtype.is_float() else 0.0
+            scale = getattr(key.dtype, "scale", 0)
+            return cls(share=number / 100, noise=noise) if unit else cls(number * 10**scale, noise=noise)
         # A percentage of no moment makes sense, and the same goes for hours of a number.
         if typed and kind_of(key.dtype) in TEMPORAL and unit != "%":
             return cls(float(typed[1]) * _SECONDS[unit or "day"] * _MICROSECONDS)
@@ -56,8 +59,11 @@ class Tolerance(Struct, frozen=True):
 
     def around(self, measured: pl.Expr) -> pl.Expr:
         """The greatest distance allowed from this value. 100.01 is within 0.01 of 100, despite rounding."""
-        return self.exactly_around(measured) + measured.abs() * self.noise
+        allowed = self.exactly_around(measured)
+        if self.noise:
+            return allowed + measured.abs() * self.noise
+        return allowed.clip(upper_bound=_WIDEST).floor().cast(pl.Int128)
 
     def exactly_around(self, measured: pl.Expr) -> pl.Expr:
         """For a distance that was worked out with no rounding."""
-        return (measured.abs() * self.share + self.amount) * (1 + _ROUNDING_NOISE)
+        return (measured.cast(pl.Float64).abs() * self.share + self.amount) * (1 + _ROUNDING_NOISE)

@@ -124,3 +124,14 @@ def test_a_tie_between_fractions_goes_to_the_one_before(step):
 def test_a_column_cannot_be_taken_twice(step):
     settings = (*ON_SKU, "take: Name, Name as Label")
     assert "[Name] is listed twice" in step.refusal("Lookup", column_of("SKU", "A1"), *settings, Products=PRODUCTS)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [((), [0, 0, 1]), (("direction: either",), [0, 1, 1]), (("direction: after", "within: 1"), [None, 1, None])],
+)
+@pytest.mark.parametrize(("base", "unit"), [(2**60, 1), (Decimal("123456789012345678901.00"), Decimal(1))])
+def test_the_nearest_long_number_is_found_by_every_digit(step, base, unit, settings, expected):
+    rows = column_of("Key", *(base + unit * offset for offset in (1, 4, 7)))
+    found = step.values("Lookup nearest", rows, "with: T", "nearest: Key", *settings, T=keyed(base, base + unit * 5))
+    assert found == expected

@@ -1,7 +1,8 @@
 """Match, Fuzzy match and Compare."""
 
 import random
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 import polars as pl
 import pytest
@@ -151,3 +152,20 @@ def test_a_removed_row_keeps_the_values_that_were_not_compared(step):
 def test_texts_with_no_words_are_not_alike(step):
     settings = ("with: T", "on: A", "method: words")
     assert step.values("Fuzzy match", column_of("A", "!!"), *settings, T=column_of("A", "??")) == [None]
+
+
+@pytest.mark.parametrize("prefer", ["first", "closest"])
+@pytest.mark.parametrize(
+    ("base", "unit", "tolerance"),
+    [
+        (2**60, 1, "2"),
+        (-(2**63), 1, "2.5"),
+        (Decimal("123456789012345678901.00"), Decimal("0.01"), "0.02"),
+        (datetime(2400, 1, 1), timedelta(microseconds=1), "0.000002 seconds"),
+    ],
+)
+def test_a_tolerance_counts_every_digit(step, base, unit, tolerance, prefer):
+    ours, theirs = ([base + unit * offset for offset in offsets] for offsets in ((10, 20, 30), (13, 22, 21, 28)))
+    settings = ("with: T", "on: A = B", f"[A]: {tolerance}", f"prefer: {prefer}")
+    found = step.values("Match", column_of("A", *ours), *settings, T=column_of("B", *theirs))
+    assert found == [theirs[1 if prefer == "first" else 2], theirs[3]]
