@@ -13,11 +13,13 @@ from ..values.hidden import column, only_visible
 from ..values.kinds import DTYPES, kind_of
 from .base import Action, Category, Example, Reach
 from .context import Context
+from .parts.wide_sql import may_grow, widened
 from .settings import SecondInputs, Text
 
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|--.*|/\*(?s:.*?)\*/|\[[^\[\]]+\]|\w+|\S""")
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|--.*|/\*(?s:.*?)\*/|\[[^\[\]]+\]|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)|\w+|\S"""
+)
 _NO_NUMBER = "the result is not a number, as after dividing by zero"
-_MAY_GROW = re.compile(r"(?i)\bsum \(|(?<!select)(?<![,.(]) \* ")
 _SHUFFLING = {"group", "join", "distinct", "union", "intersect", "except"}
 
 
@@ -51,9 +53,11 @@ class Sql(Action):
         words = _outer_words(query)
         if not words or words[0] not in ("select", "with", "from", "values", "("):
             raise ChainsheetError("only a query can be run here. Start it with SELECT or WITH.", setting="query")
-        if _MAY_GROW.search(" ".join(_TOKEN.findall(query))):
-            # Whole numbers wrap round in silence, so they get room for a result that is too large to show itself.
+        tokens = _TOKEN.findall(query)
+        if may_grow(tokens):
             tables = {name: table.cast({pl.Int64: pl.Int128}) for name, table in tables.items()}
+        wide = iter(widened(tokens))
+        query = _TOKEN.sub(lambda _: next(wide), query)
         engine = pl.SQLContext(tables, allow_file_reads=False, allow_file_writes=False)
         try:
             result = engine.execute(query, params=values or None).collect()
@@ -62,7 +66,7 @@ class Sql(Action):
             fix = f"It can read only {', '.join(tables)}; name other steps in 'with'."
             fix = fix if re.search("relation|table|file", cause) else "Correct it."
             raise ChainsheetError(f"the query cannot be run: {cause}. {fix}", setting="query") from error
-        if "order" not in words and _SHUFFLING & {token.lower() for token in _TOKEN.findall(query)}:
+        if "order" not in words and _SHUFFLING & {token.lower() for token in tokens}:
             result = result.sort(pl.all(), nulls_last=True)
         _refuse_overflow(result)
         wanted = {name: DTYPES.get(kind_of(dtype), dtype) for name, dtype in result.schema.items()}
@@ -93,7 +97,7 @@ class Sql(Action):
 
 def _refuse_overflow(result: pl.DataFrame) -> None:
     for values in result:
-        if values.dtype == pl.Int128 and values.cast(pl.Int64, strict=False).count() < values.count():
+        if values.dtype.is_integer() and values.cast(pl.Int64, strict=False).count() < values.count():
             raise ChainsheetError(
                 f"[{values.name}] is too large for a whole number. Multiply by 1.0 first, to work in numbers.",
                 setting="query",

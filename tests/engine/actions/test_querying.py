@@ -74,3 +74,23 @@ def test_the_room_for_products_changes_no_ordinary_result(tmp_path):
     )
     (row,) = run_chain(tmp_path, f"| SQL | | {query}", tables={"Rows": [["N"], [3], [5]]}).frame.rows()
     assert row == (6, 1.5, 1, 4.5, "abc", "cde", 9, 3, 3.0, 1.5, "3", 3, 4.8e19)
+
+
+@pytest.mark.parametrize("value", ["N + 1", "0 - N - 2", "ABS(-N - 1)", "CAST(N AS BIGINT) + 1", "N::int8 + N::int8"])
+def test_sums_and_differences_do_not_wrap_round(step, value):
+    assert "[Big] is too large" in step.refusal("SQL", [["N"], [2**63 - 1]], f"SELECT {value} AS Big FROM Input")
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT SUM(CASE WHEN N > 0 THEN 2000000000 ELSE 0 END) FROM Input", 4_000_000_000),
+        ("SELECT SUM(IF(N IN (3, 5), -2000000000, 0)) FROM Input", -4_000_000_000),
+        ("SELECT SUM(Fee) FROM (SELECT N, 2000000000 AS Fee FROM Input) AS Fees", 4_000_000_000),
+        ("SELECT MAX(CAST(N AS INT) * 2000000000) FROM Input", 10_000_000_000),
+        ("SELECT MAX(POWER(N - 1, 70)) FROM Input", 2.0**140),
+        ("SELECT SUM(CASE WHEN N > 3 THEN ROUND(N * 1.253e0, 1) ELSE 1e-1 + 0.5 END) FROM Input", pytest.approx(6.9)),
+    ],
+)
+def test_typed_numbers_and_casts_have_room_too(step, query, expected):
+    assert step.values("SQL", [["N"], [3], [5]], query) == [expected]
