@@ -20,12 +20,13 @@ _MARKED_DECIMAL = re.compile(f'"{HIDDEN}(-?[0-9.]+)"'.encode())
 def write_json(batches: Iterable[pl.DataFrame], file: IO[bytes], *, lines: bool) -> None:
     opening = b"[\n"
     for rows in batches:
-        # Polars puts decimals in quotes, so they are marked here and set free below.
-        decimals = [name for name, dtype in rows.schema.items() if dtype.is_decimal()]
-        rows = rows.with_columns(_iso(name, dtype) for name, dtype in rows.schema.items() if dtype.is_temporal())
-        text = rows.with_columns((HIDDEN + column(name).cast(pl.String)).alias(name) for name in decimals)
-        records = text.write_ndjson().encode()
-        records = _MARKED_DECIMAL.sub(rb"\1", records) if decimals else records
+        for values in rows:
+            if any(leaf.dtype.is_float() and leaf.is_infinite().any() for leaf in _leaves(values)):
+                raise ChainsheetError(f"[{values.name}] holds infinity, which JSON cannot. Filter out or replace it.")
+        ready = rows.with_columns(_for_json(column(name), dtype).alias(name) for name, dtype in rows.schema.items())
+        records = ready.write_ndjson().encode()
+        if any(leaf.dtype.is_decimal() for values in rows for leaf in _leaves(values)):
+            records = _MARKED_DECIMAL.sub(rb"\1", records)
         file.write(records if lines else opening + records[:-1].replace(b"\n", b",\n"))
         opening = b",\n"
     if not lines:
@@ -38,7 +39,7 @@ def write_xml(batches: Iterable[pl.DataFrame], schema: pl.Schema, file: IO[bytes
     parts = [pl.lit(" <row>")]
     for name, dtype in schema.items():
         tag = _NOT_IN_A_NAME.sub(lambda odd: f"_x{ord(odd[0]):0{4 if odd[0] <= chr(0xFFFF) else 8}X}_", name)
-        text = _iso(name, dtype) if dtype.is_temporal() else column(name)
+        text = _iso(column(name), dtype) if dtype.is_temporal() else column(name)
         text = plain_text(text, dtype) if dtype.is_nested() else text.cast(pl.String)
         opening = f'<{tag} xsi:type="xs:string">' if dtype == pl.String else f"<{tag}>"
         escaped = text.str.replace_many(_MARKUP) if dtype == pl.String or dtype.is_nested() else text
@@ -55,8 +56,29 @@ def write_xml(batches: Iterable[pl.DataFrame], schema: pl.Schema, file: IO[bytes
     file.write(b"</rows>\n")
 
 
-def _iso(name: str, dtype: pl.DataType) -> pl.Expr:
+def _leaves(values: pl.Series) -> list[pl.Series]:
+    """The plain values in a column, however deep in lists and records."""
+    if values.dtype == pl.Struct:
+        return [leaf for field in values.struct.unnest() for leaf in _leaves(field)]
+    return _leaves(values.explode(empty_as_null=False)) if values.dtype.is_nested() else [values]
+
+
+def _for_json(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+    """Polars puts decimals in quotes, so they are marked here, to be set free in the text."""
+    if isinstance(dtype, pl.Struct) and dtype.fields:
+        # A field's own name could be taken for a pattern.
+        numbered = values.struct.rename_fields([str(place) for place in range(len(dtype.fields))]).struct
+        fields = (_for_json(numbered[str(at)], each.dtype).alias(each.name) for at, each in enumerate(dtype.fields))
+        return pl.when(values.is_not_null()).then(pl.struct(fields))
+    if isinstance(dtype, pl.List | pl.Array):
+        return values.cast(pl.List(dtype.inner)).list.eval(_for_json(pl.element(), dtype.inner))
+    if dtype.is_decimal():
+        return HIDDEN + values.cast(pl.String)
+    return _iso(values, dtype) if dtype.is_temporal() else values
+
+
+def _iso(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
     if dtype == pl.Duration:
         # P1D alone could be a part number, so whole days are written with their time too.
-        return column(name).dt.to_string("iso").str.replace("D$", "DT0S")
-    return column(name).dt.to_string("%F" if dtype == pl.Date else "%T%.f" if dtype == pl.Time else "%FT%T%.f")
+        return values.dt.to_string("iso").str.replace("D$", "DT0S")
+    return values.dt.to_string("%F" if dtype == pl.Date else "%T%.f" if dtype == pl.Time else "%FT%T%.f")

@@ -111,3 +111,20 @@ def test_a_blank_in_a_csv_of_one_column_is_still_a_row():
 def test_what_xml_cannot_hold_is_refused(tmp_path, value):
     with pytest.raises(ChainsheetError, match="control character"):
         write_rows(pl.LazyFrame({"a": [value]}), tmp_path / "out.xml")
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.jsonl"])
+@pytest.mark.parametrize("value", [float("inf"), [1.0, float("-inf")], {"a": [{"b": float("inf")}]}])
+def test_infinity_is_refused_in_json(tmp_path, name, value):
+    with pytest.raises(ChainsheetError, match=r"\[Ratio\] holds infinity"):
+        write_rows(pl.LazyFrame({"Ratio": [None, value]}), tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_json_has_values_in_lists_and_records_as_it_has_them_elsewhere(tmp_path):
+    record = {"*": [Decimal("1.50"), None], "at": datetime(2025, 3, 1, 9), "text": "1.50"}
+    write_rows(pl.LazyFrame({"Lines": [[record, None], None]}), tmp_path / "out.jsonl")
+    assert (tmp_path / "out.jsonl").read_text().splitlines() == [
+        '{"Lines":[{"*":[1.50,null],"at":"2025-03-01T09:00:00","text":"1.50"},null]}',
+        '{"Lines":null}',
+    ]
