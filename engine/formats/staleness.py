@@ -1,5 +1,6 @@
 """Formulas whose saved results no longer hold, because a run has rewritten the cells that they read."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import polars as pl
@@ -19,6 +20,9 @@ Region = tuple[str, Area]
 _ROW_OR_NAME = r"""('[^']*'|"[^"]*"|[\w.]+(?::[\w.]+)?!|[\w.]+[\[(])|\b(\$?[A-Z]{1,3})[0-9]+\b"""
 """A cell whose row moves as the formula is filled down, or what may only look like one, such as the sheet Q1."""
 
+_LOOSE_CELL = r"""('[^']*'|"[^"]*"|[\w.]+[!\[(])|(?<![\w$])(\$?[A-Z]{1,3}[0-9]+|[A-Z]{1,3}\$[0-9]+)\b"""
+_WHOLE_SHEET = Area(1, 1, EXCEL_ROWS, EXCEL_COLUMNS)
+
 
 class _Run(Struct, frozen=True):
     """Cells that were filled with one formula."""
@@ -28,11 +32,36 @@ class _Run(Struct, frozen=True):
     reads: list[Region]
 
 
+class _Names:
+    """What the workbook's tables and names read. A name that several sheets define reads all that they do."""
+
+    def __init__(self, workbook: Workbook, anywhere: Sequence[Region]) -> None:
+        self._anywhere = anywhere
+        self._tables = {fold(each.name): each for each in workbook.named_areas() if each.is_table}
+        self._formulas: dict[str, list[str]] = {}
+        for name, formula in workbook.defined_names():
+            self._formulas.setdefault(fold(name), []).append(formula)
+
+    def reads(self, names: Sequence[str], sheet: str) -> list[Region]:
+        regions: list[Region] = []
+        followed = list(dict.fromkeys(map(fold, names)))
+        for name in followed:
+            if table := self._tables.get(name):
+                regions.append((fold(table.sheet), table.area))
+            for formula in self._formulas.get(name, ()):
+                areas, further = _references(formula, sheet)
+                # A reference with no $ in a name moves with the cell that uses it.
+                moves = any(cell for _, cell in re.findall(_LOOSE_CELL, formula))
+                regions += [(fold(owner), _WHOLE_SHEET if moves else area) for owner, area in areas]
+                followed += [each for each in dict.fromkeys(map(fold, further)) if each not in followed]
+        return _reached(regions, [text for name in followed for text in self._formulas.get(name, ())], self._anywhere)
+
+
 def stale_cells(
     rewritten: Sequence[Region], fix: str, workbook: Workbook, sheet: SheetEntry, formulas: pl.DataFrame
 ) -> dict[tuple[int, int], tuple[str, str]]:
     """This sheet's formulas that depend on the rewritten cells, at any remove."""
-    named = {fold(each.name): (fold(each.sheet), each.area) for each in reversed(workbook.named_areas())}
+    named = _Names(workbook, rewritten)
     runs = list(_runs(sheet.name, formulas, named, rewritten))
     seen = {fold(sheet.name)}
     for run in runs:
@@ -56,28 +85,35 @@ def _meet(first: Region, second: Region) -> bool:
     return first[0] == second[0] and first[1].overlaps(second[1])
 
 
-def _runs(sheet: str, formulas: pl.DataFrame, named: dict[str, Region], anywhere: Sequence[Region]) -> Iterator[_Run]:
+def _runs(sheet: str, formulas: pl.DataFrame, named: _Names, anywhere: Sequence[Region]) -> Iterator[_Run]:
     shape = pl.concat_str("column", pl.col("text").str.replace_all(_ROW_OR_NAME, "${1}${2}"), separator=" ")
     cells = formulas.drop_nulls("row").with_columns(run=pl.coalesce("shared", shape))
     farthest = _farthest(cells)
     for run, rows, columns in cells.group_by("run", maintain_order=True).agg("row", "column").rows():
         box, texts = Area(min(rows), min(columns), max(rows), max(columns)), farthest.get(run, [])
-        try:
-            references = [cell_references(f"={text}", sheet) for text in texts]
-        except ChainsheetError:
-            references = []
+        references = [_references(text, sheet) for text in texts]
         # Only the first cell of a shared formula has its text. The others read as far again as they reach.
         down, across = (box.height - 1, box.width - 1) if len(texts) == 1 else (0, 0)
         reads = [
             (name, replace(area, bottom=area.bottom + down, right=area.right + across))
-            for name, area in _swept([areas for areas, _, _ in references])
+            for name, area in _swept([areas for areas, _ in references])
         ]
-        reads += [named[fold(name)] for _, names, _ in references for name in names if fold(name) in named]
-        if any("OFFSET(" in text.upper() for text in texts):
-            reads = [(name, Area(1, 1, EXCEL_ROWS, EXCEL_COLUMNS)) for name, _ in reads]
-        if any("INDIRECT(" in text.upper() for text in texts):
-            reads += anywhere
-        yield _Run(list(zip(rows, columns, strict=True)), (fold(sheet), box), reads)
+        reads += named.reads([name for _, names in references for name in names], sheet)
+        yield _Run(list(zip(rows, columns, strict=True)), (fold(sheet), box), _reached(reads, texts, anywhere))
+
+
+def _references(formula: str, sheet: str) -> tuple[list[tuple[str, Area]], list[str]]:
+    try:
+        return cell_references(f"={formula}", sheet)[:2]
+    except ChainsheetError:
+        return [], []
+
+
+def _reached(regions: list[Region], formulas: Sequence[str], anywhere: Sequence[Region]) -> list[Region]:
+    """With what these formulas can reach beyond the regions that they name."""
+    if any("OFFSET(" in text.upper() for text in formulas):
+        regions = [(name, _WHOLE_SHEET) for name, _ in regions]
+    return [*regions, *anywhere] if any("INDIRECT(" in text.upper() for text in formulas) else regions
 
 
 def _farthest(cells: pl.DataFrame) -> dict[str, list[str]]:

@@ -66,16 +66,19 @@ class Workbook:
 
     def formula_of(self, name: str) -> str:
         """What a defined name stands for, or "" if there is no such name."""
+        return next((formula for each, formula in self.defined_names() if each.lower() == name.lower()), "")
+
+    def defined_names(self) -> list[tuple[str, str]]:
+        """Each name and its formula: the workbook's, then those that belong to one sheet."""
         names = self.root.iterfind("{*}definedNames/{*}definedName")
-        return next((each.text or "" for each in names if each.get("name", "").lower() == name.lower()), "")
+        ordered = sorted(names, key=lambda name: "localSheetId" in name.attrib)
+        return [(unescape_text(each.get("name", "")), (each.text or "").removeprefix("=")) for each in ordered]
 
     def named_areas(self) -> list[NamedArea]:
         """Tables, then the workbook's names, then the names that belong to one sheet."""
         areas = [table for sheet in self.worksheets() for table in self.tables(sheet).values()]
-        names = self.root.iterfind("{*}definedNames/{*}definedName")
-        for defined in sorted(names, key=lambda name: "localSheetId" in name.attrib):
-            name = unescape_text(defined.get("name", ""))
-            sheet, address = split_sheet((defined.text or "").removeprefix("="))
+        for name, formula in self.defined_names():
+            sheet, address = split_sheet(formula)
             tab, area = self.find_tab(sheet), Area.parse(address or "")
             if tab and tab.is_worksheet and area and not name.startswith("_xlnm."):
                 areas.append(NamedArea(name, tab.name, area, False))

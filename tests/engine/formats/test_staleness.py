@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from openpyxl.workbook.defined_name import DefinedName
 
 from chainsheet.engine.formats.sheet_scan import scan_sheet
 from chainsheet.engine.formats.staleness import stale_cells
@@ -29,3 +30,36 @@ def test_every_formula_of_a_column_is_followed(sheet, formulas, is_stale):
     data = book.worksheet("Data")
     found = stale_cells([(sheet, Area(4, 2, 9, 2))], "", book, data, scan_sheet(book, data).formulas())
     assert bool(found) == is_stale
+
+
+@pytest.mark.parametrize(
+    ("names", "is_stale"),
+    [
+        ({"Total": "SUM(Out!$B$1:$B$20)"}, True),
+        ({"Total": "Part*2", "Part": "Out!$B$5+Total"}, True),
+        ({"Total": "OFFSET(Out!$A$1,0,0,COUNTA(Other!$A:$A))"}, True),
+        ({"Total": "Out!$A$1,Out!$B$5"}, True),
+        ({"Total": "Out!A1"}, True),
+        ({"Total": "SUM(Out!$D$1:$D$20)*Rate", "Rate": "0.2"}, False),
+        ({"Total": "Out!$A$1"}, False),
+    ],
+)
+def test_names_are_followed_through_their_formulas(names, is_stale):
+    def define(sheet):
+        sheet.parent.create_sheet("Out")
+        for name, formula in names.items():
+            sheet.parent.defined_names[name] = DefinedName(name, attr_text=formula)
+
+    book = Workbook(Package(Path("in.xlsx"), workbook([["=total+1"]], edit=define)))
+    data = book.worksheet("Data")
+    assert bool(stale_cells([("out", Area(4, 2, 9, 2))], "", book, data, scan_sheet(book, data).formulas())) == is_stale
+
+
+def test_a_name_of_one_sheet_is_followed_beside_the_workbooks():
+    def define(sheet):
+        sheet.parent.defined_names["Total"] = DefinedName("Total", attr_text="Data!$Z$1")
+        sheet.defined_names["Total"] = DefinedName("Total", attr_text="Out!$B$5")
+
+    book = Workbook(Package(Path("in.xlsx"), workbook([["=Total"]], edit=define)))
+    data = book.worksheet("Data")
+    assert stale_cells([("out", Area(4, 2, 9, 2))], "", book, data, scan_sheet(book, data).formulas())
