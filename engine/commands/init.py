@@ -74,7 +74,7 @@ def init(path: Path, *, template: str | None = None, export: Path | None = None)
     if book is None:
         sheets, notes = _create(path, exported, about)
     else:
-        _check_free(book, path, exported, about)
+        _check_free(book, exported, about)
         sheets, notes = _build(book, exported, about, path.name)
     copy_data(data)
     return Started(path, book is None, sheets, tuple(data), notes)
@@ -160,11 +160,12 @@ def _sheets_of(exported: Exported, about: About | None) -> list[str]:
     return [*([WELCOME_SHEET, *about.results] if about else []), *(grid.sheet for grid in exported.grids)]
 
 
-def _check_free(book: Book, path: Path, exported: Exported, about: About | None) -> None:
+def _check_free(book: Book, exported: Exported, about: About | None) -> None:
     taken = [*book.sheet_names(), *(named.name for named in book.named_areas())]
     names = [title for title, each in exported.ranges.items() if each.named]
-    # A name for a constant or a formula is no area, so only the file tells of it.
-    taken += filter(Workbook(Package(path)).formula_of, names) if names else ()
+    if names:
+        # A name for a constant or a formula is no area, so only a file tells of it.
+        taken += filter(Workbook(Package(book.data_file(book.sheet_names()[0]))).formula_of, names)
     for name in (*_sheets_of(exported, about), *names):
         if fold(name) in map(fold, taken):
             raise Refused(
