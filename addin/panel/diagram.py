@@ -11,7 +11,7 @@ from ...engine.model.problems import Problem, Severity
 from ...engine.model.report import Status, StepReport
 from ..wording import sentence
 from .drawing.chain import Arrow, Card, draw_chain
-from .drawing.looks import LOOKS, legend
+from .drawing.looks import legend
 from .drawing.shapes import title
 from .marks import group_fills, step_marks
 from .tables import Json
@@ -27,8 +27,8 @@ def diagram(
     """`problems` are by position, and `ran` is by folded name."""
     at = {fold(step.name): position for position, step in reversed(list(enumerate(chain.steps)))}
     at[fold(INPUT)] = _INPUT_POSITION
-    # A link that points downward, or to no step or exit, is a fault, which its step's card shows.
-    edges = [edge for edge in edges if edge.kind in LOOKS and at.get(fold(edge.source), inf) < at[fold(edge.target)]]
+    # A link that points downward, or to no step, is a fault, which its step's card shows.
+    edges = [edge for edge in edges if at.get(fold(edge.source), inf) < at[fold(edge.target)]]
     arrows = [
         Arrow(at[fold(edge.source)], at[fold(edge.target)], edge.kind, _label(edge), _rows(edge, edges, ran))
         for edge in edges

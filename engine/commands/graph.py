@@ -57,8 +57,8 @@ def _kind(plan: Plan, link: Link) -> str:
     action = None if link.step == INPUT else plan.step(link.step).action
     if link.exit == ERROR_EXIT:
         return "error"
-    if action is Filter:
-        return link.exit or "true"
+    if action is Filter and link.exit in ("", *Filter.exits):
+        return link.exit or Filter.main_exit
     if action and action.routes:
         return "distribute" if action is Distribute else "case"
     if link.exit:

@@ -21,7 +21,7 @@ from ..sheets.page import fresh_sheet
 from ..sheets.preview import debug_sheet, preview_sheet
 from ..sheets.problems import problems_sheet
 from ..sheets.reading import read_definitions
-from ..sheets.status import is_of_workbook, status_changes
+from ..sheets.status import status_changes
 from .setting_up import SetUp
 
 _MOST_NAMED = 10
@@ -117,7 +117,7 @@ def _courtesies(home: Workspace, report: RunReport, problems: Sequence[Problem])
     """What a run's results are saved without, if need be: steps' statuses, and an earlier list of problems renewed."""
     book, changes = home.book, list[Change]()
     if not report.dry_run:
-        steps = [step for step in report.steps if is_of_workbook(step, home.definitions)]
+        steps = [step for step in report.steps if step.workbook == book.path]
         # In a live workbook the user may have inserted rows or columns during the run.
         changes += status_changes(read_definitions(book) if book.live else home.definitions, steps)
     if find(PROBLEMS_SHEET, book.sheet_names()) and not is_users(book, PROBLEMS_SHEET):
@@ -162,4 +162,4 @@ def _accepts(book: Book, changes: Sequence[Change]) -> bool:
 def _log(setup: SetUp, report: RunReport) -> list[Change]:
     workspace = setup.workspace
     keep = workspace.options.log_runs
-    return log_changes(workspace.book, workspace.definitions, report, keep) if keep else []
+    return log_changes(workspace.book, report, keep) if keep else []

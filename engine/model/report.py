@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -48,6 +49,8 @@ class StepReport(Struct):
     message: str = ""
     notes: list[str] = field(default_factory=list)
     facts: dict[str, object] = field(default_factory=dict)
+    workbook: Path | None = None
+    """The one that `cell` is in, which a Call can make another than the one that was run."""
 
 
 class RunReport(Struct):

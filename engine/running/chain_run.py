@@ -159,6 +159,7 @@ class ChainRun:
         action = planned.action.name if planned.action else planned.step.action.text
         plan, depth = self.invocation.plan, len(self.invocation.callers)
         report = StepReport(plan.chain.name, planned.name, action, planned.step.cell, depth, Status.IN_PROGRESS)
+        report.workbook = self.invocation.workspace.book.path
         if earlier := self.done.get(planned.name):
             report.seconds = earlier.report.seconds
             report.notes = [*earlier.report.notes, f"Tried again after: {earlier.report.message}"]

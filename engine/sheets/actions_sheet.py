@@ -22,13 +22,12 @@ from ..model.changes import (
 )
 from ..model.names import fold
 from . import look
-from .ownership import refuse_if_users
+from .ownership import ACTIONS_HEADER_ROW, ACTIONS_HEADERS, refuse_if_users
 from .reading import read_definitions
 from .specs import default_of, listed_settings
 
-_WIDTHS = {"Category": 15, "Subgroup": 23, "Action": 17, "Setting": 17, "Takes": 24, "Default": 11}
-_WIDTHS |= {"What it does": 78, "Example": 38}
-_HEADER_ROW = 4
+_WIDTHS = dict(zip(ACTIONS_HEADERS, (15, 23, 17, 17), strict=True))
+_WIDTHS |= {"Takes": 24, "Default": 11, "What it does": 78, "Example": 38}
 _EVERY_ACTION = "(every action)"
 
 # Each keyed list has three columns: a key, an entry and, beside a key's first entry, how far down that is.
@@ -58,10 +57,10 @@ def actions_sheet(book: Book) -> list[Change]:
         (2, 1): "All that a step can do. Filter by category or action, or search with Ctrl+F. "
         "A setting in [brackets] stands for names of your own.",
     }
-    for row, entry in enumerate([list(_WIDTHS), *entries], _HEADER_ROW):
+    for row, entry in enumerate([list(_WIDTHS), *entries], ACTIONS_HEADER_ROW):
         cells |= {(row, column): text for column, text in enumerate(entry, 1) if text}
-    table = Area(_HEADER_ROW, 1, _HEADER_ROW + len(entries), last)
-    heads = [row for row, entry in enumerate(entries, _HEADER_ROW + 1) if not entry[3]]
+    table = Area(ACTIONS_HEADER_ROW, 1, ACTIONS_HEADER_ROW + len(entries), last)
+    heads = [row for row, entry in enumerate(entries, ACTIONS_HEADER_ROW + 1) if not entry[3]]
     return [
         AddSheet(sheet, gridlines=False),
         ClearSheet(sheet),
@@ -72,11 +71,11 @@ def actions_sheet(book: Book) -> list[Change]:
         StyleCells(sheet, [Area(row, 1, row, 3) for row in heads], Style(bold=True, colour=look.BRAND)),
         StyleCells(sheet, [Area.of_cell(1, 1)], look.TITLE),
         StyleCells(sheet, [Area.of_cell(2, 1)], look.SUBTITLE),
-        StyleCells(sheet, [Area(_HEADER_ROW, 1, _HEADER_ROW, last)], look.HEADER),
+        StyleCells(sheet, [Area(ACTIONS_HEADER_ROW, 1, ACTIONS_HEADER_ROW, last)], look.HEADER),
         *(SetColumns(sheet, column, column, width) for column, width in enumerate(_WIDTHS.values(), 1)),
         SetColumns(sheet, _ACTIONS, _LAST, hidden=True),
         SetFilter(sheet, table),
-        FreezeRows(sheet, _HEADER_ROW),
+        FreezeRows(sheet, ACTIONS_HEADER_ROW),
     ]
 
 

@@ -11,15 +11,12 @@ from ..model.limits import EXCEL_ROWS
 from ..model.names import find
 from ..model.report import RunReport, Status, StepReport
 from . import look
-from .ownership import refuse_if_users
+from .ownership import LOG_HEADERS, refuse_if_users
 from .page import Page, fresh_sheet
-from .status import is_of_workbook, rows_in_shown
+from .status import rows_in_shown
 
-WIDTHS = {
-    "Started": 20, "Chain": 20, "Step": 24, "Status": 11, "In": 11, "Out": 11, "Filtered": 10, "Rejected": 10,
-    "Seconds": 9, "Message": 80,
-}  # fmt: skip
-HEADERS = tuple(WIDTHS)
+HEADERS = (*LOG_HEADERS, "In", "Out", "Filtered", "Rejected", "Seconds", "Message")
+_WIDTHS = (20, 20, 24, 11, 11, 11, 10, 10, 9, 80)
 _STARTED, _CHAIN, _STEP, _STATUS, _IN, _OUT, _FILTERED, _REJECTED, _SECONDS, _MESSAGE = range(1, len(HEADERS) + 1)
 _NOTE, _PARAMETERS, _READ, _WRITTEN = "(note)", "(parameters)", "(read)", "(written)"
 _DRY_RUN = "Dry run: nothing was written or sent."
@@ -56,7 +53,7 @@ def log_rows(run: RunReport) -> Iterator[tuple[LogRow, StepReport | None]]:
             yield line(label, f"and {len(entries) - _MOST_FILES:,} more")
 
 
-def log_changes(book: Book, definitions: Definitions, run: RunReport, keep: int) -> list[Change]:
+def log_changes(book: Book, run: RunReport, keep: int) -> list[Change]:
     """Put a run at the top, in place of its own "in progress" entry, and keep only the latest `keep`."""
     refuse_if_users(book, LOG_SHEET)
     sheet = find(LOG_SHEET, book.sheet_names())
@@ -72,7 +69,7 @@ def log_changes(book: Book, definitions: Definitions, run: RunReport, keep: int)
             page.style(look.STATUS_STYLES[(step or run).status], _STATUS)
         else:
             page.style(look.SUBTITLE, _STEP, _MESSAGE)
-        if step and is_of_workbook(step, definitions):
+        if step and step.workbook == book.path:
             page.link(_STEP, step.cell)
     styles = (
         (Area(_FIRST_ROW, 1, bottom, _MESSAGE), _PLAIN),
@@ -90,7 +87,7 @@ def _blank_log() -> list[Change]:
     page.add(HEADERS, look.HEADER)
     page.style(Style(align="right"), _IN, _SECONDS)
     page.style(Style(align="left", indent=1), _MESSAGE)
-    return [*fresh_sheet(LOG_SHEET, dict(enumerate(WIDTHS.values(), 1))), *page.changes(), FreezeRows(LOG_SHEET, 1)]
+    return [*fresh_sheet(LOG_SHEET, dict(enumerate(_WIDTHS, 1))), *page.changes(), FreezeRows(LOG_SHEET, 1)]
 
 
 def _make_room(grid: Grid, run: RunReport, keep: int) -> list[Change]:

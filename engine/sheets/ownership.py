@@ -23,6 +23,9 @@ from ..model.problems import Refused
 
 PROBLEM_HEADERS = ("Severity", "Sheet", "Cell", "Problem")
 TREE_HEADERS = ("What each chain calls, reads and writes", "Kind", "Step", "Note")
+LOG_HEADERS = ("Started", "Chain", "Step", "Status")
+ACTIONS_HEADERS, ACTIONS_HEADER_ROW = ("Category", "Subgroup", "Action", "Setting"), 4
+"""These two sheets have more columns, which do not count here."""
 PREVIEW_FACTS = ("Type", "Blanks", "Distinct", "Minimum", "Maximum")
 
 _TOP = Area(1, 1, 25, 4)
@@ -40,9 +43,9 @@ def _lists_facts(top: Grid) -> bool:
 _IS_OURS: dict[str, Callable[[Grid], bool]] = {
     PROBLEMS_SHEET: _headed(PROBLEM_HEADERS),
     TREE_SHEET: _headed(TREE_HEADERS),
-    LOG_SHEET: _headed(("Started", "Chain", "Step", "Status")),
+    LOG_SHEET: _headed(LOG_HEADERS),
     REPORTS_SHEET: _headed(("Report", "Started", "Status", "Alert")),
-    ACTIONS_SHEET: _headed(("Category", "Subgroup", "Action", "Setting"), row=4),
+    ACTIONS_SHEET: _headed(ACTIONS_HEADERS, ACTIONS_HEADER_ROW),
     PREVIEW_SHEET: _lists_facts,
     DEBUG_SHEET: lambda top: bool(_DEBUG_TITLE.fullmatch(str(top.cell(1, 1).value))),
 }

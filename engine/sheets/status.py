@@ -24,13 +24,6 @@ def status_changes(definitions: Definitions, reports: Sequence[StepReport]) -> I
             yield SetCells(chain.sheet, cells)
 
 
-def is_of_workbook(report: StepReport, definitions: Definitions) -> bool:
-    """Given the definitions that were run. A called workbook can have an equal cell, but not the same object."""
-    chain = definitions.chain(report.cell.sheet)
-    step = chain.step(report.step) if chain else None
-    return step is not None and step.cell is report.cell
-
-
 def rows_in_shown(report: StepReport) -> int | None:
     """Blank for a source with no `From`, where 0 would read as if rows had gone missing."""
     action = find_action(report.action)

@@ -7,7 +7,6 @@ from chainsheet.engine.commands.graph import chain_graph
 from chainsheet.engine.commands.log import logged_runs
 from chainsheet.engine.model.report import RunReport, Status
 from chainsheet.engine.sheets.log import log_changes
-from chainsheet.engine.sheets.reading import read_definitions
 from chainsheet.engine.xlsx.file_book import FileBook
 from support.chains import command_json, command_line, make_book, run_book, sheet_rows
 
@@ -58,7 +57,7 @@ def test_a_run_in_progress_is_replaced_by_its_outcome_or_later_shown_as_cancelle
 
     def log(second, status):
         report = RunReport(["Main"], datetime(2025, 3, 1, 9, 0, second), Status(status))
-        file.apply(log_changes(file, read_definitions(file), report, 5))
+        file.apply(log_changes(file, report, 5))
         return [run.status for run in logged_runs(file)]
 
     assert log(1, "in progress") == ["in progress"]
