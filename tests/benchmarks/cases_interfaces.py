@@ -5,6 +5,7 @@ the Python API is pandas in this process. That of the others is a pandas script,
 """
 
 import atexit
+import inspect
 import os
 import tempfile
 import time
@@ -24,6 +25,8 @@ from harness import Case, Race, chainsheet, script
 
 from chainsheet.addin.resident.client import ask, connect, panel_address, stop
 from chainsheet.engine.api import Workbook
+from chainsheet.engine.commands.trust import approve, unapproved
+from chainsheet.engine.xlsx.file_book import FileBook
 from support.chains import make_book
 
 SIZES = {"small": 1_000, "large": 200_000}
@@ -56,9 +59,9 @@ def in_the_panel(path):
 
 
 @contextmanager
-def pickled_whole():
+def pickled_whole(job):
     """The script must not import these modules, which would bring in polars and Chainsheet."""
-    modules = (actions, files, functions, __import__(__name__))
+    modules = {actions, files, functions, __import__(__name__), inspect.getmodule(getattr(job, "func", job))}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     yield
@@ -66,14 +69,14 @@ def pickled_whole():
         cloudpickle.unregister_pickle_by_value(module)
 
 
-def races(folder, chain, in_pandas, *, ending="parquet"):
+def races(folder, chain, in_pandas, *, ending="parquet", sheets=None):
     os.environ["CHAINSHEET_HOME"] = shared_home()
     ours, theirs = folder / f"ours.{ending}", folder / f"theirs.{ending}"
-    path = make_book(
-        folder / "book.xlsx", {"Chain Sales": [["Step", "Action", "Setting", "Value", "From"], *chain(ours.name)]}
-    )
+    steps = [["Step", "Action", "Setting", "Value", "From"], *chain(ours.name)]
+    path = make_book(folder / "book.xlsx", {"Chain Sales": steps, **(sheets or {})})
+    approve(FileBook(path), unapproved(FileBook(path)))
     job = partial(in_pandas, theirs)
-    with pickled_whole():
+    with pickled_whole(in_pandas):
         (folder / "job.pickle").write_bytes(cloudpickle.dumps(job))
 
     def check(*_):
@@ -85,8 +88,8 @@ def races(folder, chain, in_pandas, *, ending="parquet"):
 
     as_script = partial(script, SCRIPT, cwd=folder)
     ways = {
-        "command line": (partial(chainsheet, "run", path), as_script),
-        "Python API": (Workbook(path).run, job),
+        "command line": (partial(chainsheet, "run", path, "Sales"), as_script),
+        "Python API": (partial(Workbook(path).run, "Sales"), job),
         "ribbon": (partial(click, "run", path), as_script),
         "panel": (in_the_panel(path), as_script),
     }
