@@ -124,11 +124,12 @@ class Body:
             .explode(empty_as_null=False)
             .to_frame()
             .with_columns(
+                self._with_stray_quotes_escaped(line),
                 place=pl.int_range(pl.len()),
                 start=size.cum_sum() - size,
                 empty=line.str.contains(self._empty_line),
-                regular=line.str.contains(f"^{self._record}$") & self._leaves_unnamed_empty(line),
             )
+            .with_columns(regular=line.str.contains(f"^{self._record}$") & self._leaves_unnamed_empty(line))
         )
         odd: dict[int, list[str | None]] = {}
         flaws: dict[int, Flaw] = {}
@@ -174,6 +175,13 @@ class Body:
             columns = data
         places = columns["place"].search_sorted(pl.Series(list(flaws), dtype=pl.Int64))
         return Split(columns, columns["row"], dict(zip(places, flaws.values(), strict=True)))
+
+    def _with_stray_quotes_escaped(self, line: pl.Expr) -> pl.Expr:
+        """In a line where no value starts with a quote, any quote is part of a value, as in 27" screen."""
+        mark = f"\\x{ord(self._layout.separator):02x}"
+        has_only_strays = line.str.contains('"', literal=True) & ~line.str.contains(f'(?:^|{mark}) *"')
+        strays = pl.when(has_only_strays).then(line).str.strip_chars_end("\r").str.replace_all('"', '""', literal=True)
+        return strays.str.replace_all(f'[^{mark}]*"[^{mark}]*', '"${0}"').fill_null(line)
 
     def _leaves_unnamed_empty(self, line: pl.Expr) -> pl.Expr:
         layout = self._layout

@@ -1,31 +1,35 @@
 """Rows of cells, from a sheet or an HTML table, as a block."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress, count, repeat
-from operator import and_, itemgetter, ne, not_
+from operator import and_, getitem, itemgetter, ne, not_
 from types import NoneType
 from typing import Any
 
 import polars as pl
 from msgspec import Struct, field
 
-from ..model.cells import Area, ErrorValue, column_letters
+from ..model.cells import Area, ErrorValue
 from ..model.limits import EXCEL_DIGITS
 from ..model.names import plural
 from ..model.problems import ChainsheetError
+from ..values.bulk import put
 from ..values.inference import Note
 from ..values.kinds import Kind
 from ..values.lanes import Lanes, split_lanes
 from .blocks import Block, Flaw, numbers_from
+from .cell_flaws import cell_name, error_flaws, formula_flaws
 from .footers import TAIL_ROWS, footer_size
-from .headers import NUMBER, Header, column_names, find_header, is_empty, label, sort_of
+from .headers import Header, column_names, find_header, is_empty, label
 from .kept import kept_values
+from .merges import header_merges, repeated_cells
 from .options import ReadOptions
 from .other_tables import first_table
 from .totals import without_total
 
 Position = tuple[int, int]
 Shown = Callable[[dict[str, Lanes], Mapping[int, str], pl.Series], dict[str, Lanes]]
+_UNTRUSTED = ErrorValue("=")
 
 
 class Cells(Struct):
@@ -47,12 +51,13 @@ def grid_block(
 ) -> Block:
     """In a `declared` area, such as an Excel table, the first row is the header and all the rest is data."""
     top, left = (area.top, area.left) if area else (1, 1)
-    for down, across in cells.untrusted:
-        cells.rows[down - 1][across - 1] = ErrorValue("=")
-    rows = list(map(itemgetter(slice(left - 1, area.right)), cells.rows[top - 1 : area.bottom])) if area else cells.rows
+    if cells.untrusted:
+        downs, acrosses = map(pl.Series, zip(*cells.untrusted, strict=True))
+        put(_lines(cells, downs), (acrosses - 1).to_list(), repeat(_UNTRUSTED))
+    rows = _within(cells, area)
     merges = [
         Area(one.top - top + 1, one.left - left + 1, one.bottom - top + 1, one.right - left + 1)
-        for one in cells.merges
+        for one in header_merges(cells.merges, top, options)
         if area is None or area.contains(one.top, one.left)
     ]
     if declared and rows and not options.header and options.header_rows is None:
@@ -60,7 +65,9 @@ def grid_block(
     else:
         header = find_header(rows, options, note, merges, top)
     _refuse_untrusted_header(cells, header, top, left)
-    _fill_merged(rows, [one for one in merges if one.top > header.body], options, note)
+    if rows and cells.merges:
+        _fill_merged(cells, Area(top + header.body, left, top + len(rows) - 1, left + len(rows[0]) - 1), options, note)
+        rows = _within(cells, area)
     body, numbers = _body(
         rows, header, top, options, note, has_footer=not cells.more and (not declared or bool(options.skip_last))
     )
@@ -71,7 +78,8 @@ def grid_block(
     for place, name in names.items():
         column, found = (values[place], types[place]) if place < len(values) else ((), set())
         if found & {cells.error_type, ErrorValue}:
-            cleaned = _without_errors(cells, column, name, place + left, numbers, flaws, options)
+            cleaned, own = _without_errors(cells, column, name, place + left, numbers, options)
+            flaws = own | flaws
             columns[name] = cell_lanes(cleaned, cells.text_sort)
         else:
             columns[name] = cell_lanes(column, cells.text_sort, found)
@@ -137,66 +145,50 @@ def _body(
     return body, numbers
 
 
-def _fill_merged(rows: list[list[Any]], merges: Collection[Area], options: ReadOptions, note: Note) -> None:
-    inside = [area for area in merges if area.top <= len(rows) and area.left <= len(rows[0])]
-    for area in repeated_merges(inside, lambda row, column: rows[row - 1][column - 1], options, note):
-        value = rows[area.top - 1][area.left - 1]
-        columns = range(area.left - 1, min(area.right, len(rows[0])) if options.merged == "all" else area.left)
-        for row in rows[area.top - 1 : area.bottom]:
-            row[columns.start : columns.stop] = [value] * len(columns)
+def _within(cells: Cells, area: Area | None) -> list[list[Any]]:
+    if area is None:
+        return cells.rows
+    return list(map(itemgetter(slice(area.left - 1, area.right)), cells.rows[area.top - 1 : area.bottom]))
 
 
-def repeated_merges(
-    merges: Collection[Area], value_at: Callable[[int, int], object], options: ReadOptions, note: Note
-) -> list[Area]:
-    """An amount that is merged over two rows is still one amount, so by default only labels are repeated."""
-    chosen = []
-    for area in merges if options.merged != "none" else ():
-        value = value_at(area.top, area.left)
-        is_amount = area.left > 1 and sort_of(value) == NUMBER and not isinstance(value, str)
-        if value is not None and (options.merged == "all" or not (is_amount or area.height == 1)):
-            chosen.append(area)
-    if chosen:
-        note(f"repeated the value of {plural(len(chosen), 'merged cell')} in each row that it covers.")
-    return chosen
+def _lines(cells: Cells, rows: pl.Series) -> Iterator[list[Any]]:
+    return map(cells.rows.__getitem__, (rows - 1).to_list())
 
 
-def error_flaw(cells: Cells, row: int, column: int, code: str, name: str) -> Flaw:
-    fix = f"Mend the cell, declare [{name}] as text, list {code} in blanks"
-    return Flaw(code, f"{_place(cells, row, column)} holds {code}", fix, name)
+def _fill_merged(cells: Cells, body: Area, options: ReadOptions, note: Note) -> None:
+    def values_at(rows: pl.Series, columns: pl.Series) -> list[object]:
+        return list(map(getitem, _lines(cells, rows), (columns - 1).to_list(), strict=True))
 
-
-def _place(cells: Cells, row: int, column: int) -> str:
-    return f"{column_letters(column)}{row}" + (f" on '{cells.sheet}'" if cells.sheet else "")
+    if (covered := repeated_cells(cells.merges, body, values_at, options, note)) is not None:
+        values = values_at(covered["top"], covered["left"])
+        put(_lines(cells, covered["row"]), (covered["column"] - 1).to_list(), values)
 
 
 def _refuse_untrusted_header(cells: Cells, header: Header, top: int, left: int) -> None:
-    for (row, column), (fault, fix) in cells.untrusted.items():
-        if row == top + header.last and 0 <= column - left < len(header.names):
-            raise ChainsheetError(f"the formula in {_place(cells, row, column)}, in the header, {fault}. {fix}.")
+    row = top + header.last
+    for column in range(left, left + len(header.names)) if cells.untrusted else ():
+        if untrusted := cells.untrusted.get((row, column)):
+            fault, fix = untrusted
+            raise ChainsheetError(
+                f"the formula in {cell_name(cells.sheet, row, column)}, in the header, {fault}. {fix}."
+            )
 
 
 def _without_errors(
-    cells: Cells,
-    values: Sequence[Any],
-    name: str,
-    column: int,
-    numbers: pl.Series,
-    flaws: dict[int, Flaw],
-    options: ReadOptions,
-) -> list[Any]:
+    cells: Cells, values: Sequence[Any], name: str, column: int, numbers: pl.Series, options: ReadOptions
+) -> tuple[list[Any], dict[int, Flaw]]:
     """An error value makes a bad row, unless its column is wanted as text or `blanks` lists it."""
-    cleaned = list(values)
-    as_text = options.declares_text(name)
-    kinds = {cells.error_type, ErrorValue}
-    for place in compress(range(len(values)), map(kinds.__contains__, map(type, values))):
-        row, code = numbers[place], label(values[place])
-        cleaned[place] = None
-        if untrusted := cells.untrusted.get((row, column)):
-            message = f"the formula in {_place(cells, row, column)} {untrusted[0]}"
-            flaws.setdefault(place, Flaw("no result", message, untrusted[1], name))
-        elif as_text:
-            cleaned[place] = code
-        elif code not in options.blanks:
-            flaws.setdefault(place, error_flaw(cells, row, column, code, name))
-    return cleaned
+    places = list(compress(count(), map({cells.error_type, ErrorValue}.__contains__, map(type, values))))
+    found, rows = list(map(values.__getitem__, places)), numbers.gather(places)
+    # Calamine's errors have a value where ours have a code.
+    codes = list(map(getattr, found, repeat("value"), map(getattr, found, repeat("code"), repeat(None)), strict=False))
+    untrusted = map(cells.untrusted.get, zip(rows.to_list(), repeat(column)), repeat((None, None)))
+    faults, fixes = (pl.Series(texts, dtype=pl.String) for texts in zip(*untrusted, strict=True))
+    bad = pl.DataFrame({"place": places, "row": rows, "code": codes, "fault": faults, "fix": fixes})
+    flaws = formula_flaws(bad.drop_nulls("fault"), cells.sheet, column, name)
+    errors, cleaned = bad.filter(faults.is_null()), list(values)
+    put(repeat(cleaned), places, repeat(None))
+    if options.declares_text(name):
+        put(repeat(cleaned), errors["place"].to_list(), errors["code"].to_list())
+        return cleaned, flaws
+    return cleaned, flaws | error_flaws(errors.remove(pl.col("code").is_in(options.blanks)), cells.sheet, column, name)

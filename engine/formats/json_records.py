@@ -27,7 +27,7 @@ from .source import SMALL_BYTES, Source
 
 KEY = "key"
 """The column for the names of records that are the values of an object."""
-_USUAL_NAMES = ("data", "results", "items", "records", "rows", "value", "values", "features")
+_USUAL_NAME = re.compile(r"(?i)(?:^|\.)(?:data|results|items|records|rows|values?|features)$")
 _HEADER_NAMES = ("columns", "column_names", "fields", "headers")
 _STEP = re.compile(r"""\[\s*["']([^"']*)["']\s*\]|\[\s*([^\]]*?)\s*\]|([^.\[/]+)""")
 _INDEX = re.compile("-?[0-9]{1,18}")
@@ -160,10 +160,11 @@ def _found(document: object, note: Note) -> list[Any]:
     if not isinstance(document, dict):
         return _from_rows(document) if isinstance(document, list) else [document]
     lists = _lists(document)
-    of_records = [path for path, entries in lists.items() if entries and isinstance(entries[0], dict)]
-    usual = [path for path in lists if fold(path.rpartition(".")[2]) in _USUAL_NAMES]
+    firsts = map(next, map(iter, lists.values()), repeat(None))
+    of_records = dict.fromkeys(compress(lists, are(dict, firsts)))
+    usual = list(filter(_USUAL_NAME.search, lists))
     tables = [path for path in usual if lists[path] and set(map(type, lists[path])) == {list}]
-    choices = [path for path in usual if path in of_records or path in tables or not lists[path]] or of_records
+    choices = [path for path in usual if path in of_records or path in tables or not lists[path]] or list(of_records)
     if not choices and len(lists) == 1 and not any(lists.values()):
         choices = list(lists)
     if len(choices) > 1:

@@ -1,6 +1,7 @@
 """Large xlsx sheets: only the top for a preview, and column by column for a run."""
 
 from datetime import datetime, time
+from operator import getitem
 from typing import Any
 
 import polars as pl
@@ -14,10 +15,12 @@ from ..values.kinds import DTYPES, Kind
 from ..values.lanes import Lanes
 from ..xlsx.reading import CellReader
 from ..xlsx.workbook import SheetEntry, Workbook
-from .blocks import Block, numbers_from
+from .blocks import Block, Flaw, numbers_from
+from .cell_flaws import error_flaws
 from .footers import TAIL_ROWS, footer_size
-from .grids import Cells, cell_lanes, error_flaw, narrowed, repeated_merges
+from .grids import Cells, cell_lanes, narrowed
 from .headers import HEAD_ROWS, column_names, find_header
+from .merges import header_merges, repeated_cells
 from .options import ReadOptions, Request
 from .other_tables import first_table
 from .sheet_columns import sheet_columns
@@ -25,6 +28,7 @@ from .totals import without_total
 from .xlsx_sheets import NO_RESULT, shower, untrusted_cells
 
 _FIRST_SAFE_DAY = datetime(1900, 3, 1)
+_NO_ERRORS = pl.DataFrame(schema={"row": pl.Int64, "column": pl.Int64, "code": pl.String})
 
 
 def top_cells(workbook: Workbook, sheet: SheetEntry, bottom: int) -> Cells:
@@ -59,21 +63,25 @@ def even_sheet(
         return None
     if scan.merges:
         body, notes = header.body, []
-        header = find_header(top.rows, first_guess, notes.append, scan.merges)
+        header = find_header(
+            top.rows, first_guess, notes.append, header_merges(scan.merges, table.top if table else 1, options)
+        )
         if header.body != body or options.merged == "all":
             return None
     used = [place in found and found[place].count() > 0 for place in range(max(found) + 1)]
     names = column_names(header, used, options, notes.append)
-    errors = [(row, column, code) for row, column, code in scan.errors if row and column and row > header.body]
+    errors = pl.concat([_NO_ERRORS, *scan.errors]).remove(pl.col("row") <= header.body)
     if (
-        any(row is None for row, _, _ in scan.errors)
-        or any(column - 1 not in names or options.declares_text(names[column - 1]) for _, column, _ in errors)
+        errors["row"].has_nulls()
+        or any(
+            column - 1 not in names or options.declares_text(names[column - 1]) for column in errors["column"].unique()
+        )
         # Fastexcel makes dates of times.
         or any(values.dtype == pl.Datetime and (values < _FIRST_SAFE_DAY).any() for values in found.values())
         or all(values.dtype == pl.String and names.get(place) in values for place, values in found.items())
     ):
         return None
-    _fill_merged(found, [area for area in scan.merges if area.top > header.body], header.body, options, notes.append)
+    _fill_merged(found, scan.merges, header.body, options, notes.append)
     frame = pl.DataFrame(list(found.values()))
     if table and (
         table.bottom != header.body + frame.height or {table.left - 1, table.right - 1} != {min(names), max(names)}
@@ -82,9 +90,7 @@ def even_sheet(
     if table is None and footer_size(frame.tail(TAIL_ROWS).rows(), len(names), options, notes.append):
         return None
     rows = numbers_from(header.body + 1, frame.height)
-    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series() | rows.is_in(
-        {row for row, _, _ in errors}
-    )
+    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series() | rows.is_in(errors["row"].implode())
     if empty := frame.height - int(filled.sum()):
         notes.append(f"skipped {plural(empty, 'empty row')}.")
         rows, found = rows.filter(filled), {place: values.filter(filled) for place, values in found.items()}
@@ -95,25 +101,28 @@ def even_sheet(
         {place + 1: name for place, name in names.items()},
         rows,
     )
-    bad = [error for error in reversed(errors) if error[2] not in options.blanks]
-    places = rows.search_sorted(pl.Series([row for row, _, _ in bad], dtype=pl.Int64))
-    flaws = {place: error_flaw(top, *error, names[error[1] - 1]) for place, error in zip(places, bad, strict=True)}
+    bad, flaws = errors.remove(pl.col("code").is_in(options.blanks)), dict[int, Flaw]()
+    for (column,), own in (
+        bad.with_columns(place=rows.search_sorted(bad["row"])).sort("column").group_by("column", maintain_order=True)
+    ):
+        flaws = error_flaws(own, sheet.name, column, names[column - 1]) | flaws
     block = Block(columns, rows, flaws, sheet.name)
     return block if table else without_total(first_table(block, options, request.note), options, request.note)
 
 
 def _fill_merged(found: dict[int, pl.Series], merges: list[Area], body: int, options: ReadOptions, note: Note) -> None:
     height = len(next(iter(found.values())))
-    inside = [area for area in merges if area.left - 1 in found and area.top - body <= height]
-    chosen = repeated_merges(inside, lambda row, column: found[column - 1][row - body - 1], options, note)
-    spans = pl.DataFrame(
-        [(area.left - 1, area.top - body - 1, min(area.bottom - body, height)) for area in chosen],
-        dict.fromkeys(("place", "top", "end"), pl.Int64),
-        orient="row",
-    )
-    covered = spans.with_columns(row=pl.int_ranges("top", "end")).explode("row", empty_as_null=False).sort("row")
-    for (place,), own in covered.group_by("place"):
-        found[place] = found[place].gather(numbers_from(0, height).scatter(own["row"], own["top"]))
+
+    def values_at(rows: pl.Series, columns: pl.Series) -> list[object]:
+        lists = {
+            column: found.get(column - 1, pl.repeat(None, height, eager=True)).to_list() for column in columns.unique()
+        }
+        return list(map(getitem, map(lists.__getitem__, columns.to_list()), (rows - body - 1).to_list(), strict=True))
+
+    covered = repeated_cells(merges, Area(body + 1, 1, body + height, max(found) + 1), values_at, options, note)
+    for (column,), own in () if covered is None else covered.sort("row").group_by("column"):
+        sources = numbers_from(0, height).scatter(own["row"] - body - 1, own["top"] - body - 1)
+        found[column - 1] = found[column - 1].gather(sources)
 
 
 def _lanes(values: pl.Series) -> Lanes:

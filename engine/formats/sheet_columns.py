@@ -94,7 +94,7 @@ def _load(workbook: Workbook, sheet: SheetEntry, xml: bytes, tag: str, above: in
         raise _UnevenError from None
     # Where a column is not text, fastexcel makes blanks of words such as NA.
     if any(values.has_nulls() and (values.dtype != pl.String or not values.count()) for values in frame):
-        errors = sum((row or 0) > above for row, _, _ in scan.errors)
+        errors = sum(int((cells["row"] > above).sum()) for cells in scan.errors)
         held = xml.count(f"</{tag}v>".encode()) + xml.count(f"</{tag}is>".encode())
         if held != skipped + errors + sum(values.count() for values in frame):
             raise _UnevenError

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import starmap
 
 import polars as pl
@@ -13,7 +14,7 @@ from ..xlsx.workbook import SheetEntry, Workbook
 
 PIECE_BYTES = 4 * 1024**2
 _PREFIX = re.compile(rb"<(\w+:)?worksheet[\s>]")
-_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)""")
+_MERGE = re.compile(r"""mergeCell\s+ref=["']([A-Z]{1,3})([1-9][0-9]{0,6}):([A-Z]{1,3})([1-9][0-9]{0,6})["']""")
 _ROW_NUMBER = re.compile(rb"""[^>]*\sr=["'][A-Z]*([0-9]{1,10})""")
 _MARKUP = {"&apos;": "'", "&quot;": '"', "&lt;": "<", "&gt;": ">", "&amp;": "&"}
 _CELL = pl.col("cell")
@@ -28,8 +29,8 @@ class SheetScan(Struct):
     merges: list[Area] = field(default_factory=list)
     formula_cells: list[pl.Series] = field(default_factory=list)
     """The XML of each cell that has a formula."""
-    errors: list[tuple[int | None, int | None, str]] = field(default_factory=list)
-    """The row, column and code of each error value, if they were asked for."""
+    errors: list[pl.DataFrame] = field(default_factory=list)
+    """The `row`, `column` and `code` of each error value, if they were asked for."""
 
     @classmethod
     def of(cls, piece: bytes, tag: str, *, with_errors: bool = False) -> SheetScan:
@@ -43,9 +44,12 @@ class SheetScan(Struct):
         if with_errors and (b'"e"' in piece or b"'e'" in piece):
             cells = _extracted(piece, rf"""<{tag}c(?:\s[^>]*)?\st=["']e["'](?:[^>]*[^/>])?>(?s:.*?)</{tag}c>""")
             errors = _with_column(cells.to_frame("cell").select(*_ADDRESS, code=_RESULT).drop_nulls("code"))
-            scan.errors = errors.select("row", "column", "code").rows()
-        if b"mergeCell" in piece:
-            scan.merges = list(filter(None, (Area.parse(found.decode()) for found in _MERGE.findall(piece))))
+            scan.errors = [errors.select("row", "column", "code")]
+        if (start := piece.find(b"mergeCell")) >= 0 and (found := _MERGE.findall(piece[start:].decode("latin-1"))):
+            lefts, tops, rights, bottoms = zip(*found, strict=True)
+            number = cache(column_number)
+            sides = map(int, tops), map(number, lefts), map(int, bottoms), map(number, rights)
+            scan.merges = list(map(Area, *sides, strict=True))
         return scan
 
     def extend(self, later: SheetScan) -> None:

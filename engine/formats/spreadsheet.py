@@ -4,6 +4,8 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import chain, repeat
+from operator import add
 from pathlib import Path
 
 import python_calamine as calamine
@@ -123,7 +125,7 @@ class Spreadsheet:
 def _make_room(cells: Cells) -> None:
     """Formulas with no result are not among the cells that calamine counts."""
     if cells.untrusted:
-        width = max(max(column for _, column in cells.untrusted), len(cells.rows[0]) if cells.rows else 0)
-        cells.rows += [[] for _ in range(max(cells.untrusted)[0] - len(cells.rows))]
-        for row in cells.rows:
-            row += [None] * (width - len(row))
+        bottom, right = map(max, zip(*cells.untrusted, strict=True))
+        width = len(cells.rows[0]) if cells.rows else 0
+        rows = chain(cells.rows, repeat([None] * width, bottom - len(cells.rows)))
+        cells.rows = list(map(add, rows, repeat([None] * (right - width))))

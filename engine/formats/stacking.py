@@ -1,6 +1,7 @@
 """Blocks from any number of files as one table, with columns matched by name."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 from uuid import uuid4
 
@@ -49,7 +50,7 @@ class Stack:
         lanes |= {label: pl.Series([constants[label]]).new_from_index(0, len(block)) for label in labels}
         if block.flaws:
             self.flawed = True
-            parts = zip(*((flaw.code, flaw.column, flaw.message) for flaw in block.flaws.values()), strict=True)
+            parts = zip(*map(attrgetter("code", "column", "message"), block.flaws.values()), strict=True)
             blank = pl.Series([None], dtype=pl.String)
             for name, texts in zip(FLAW_COLUMNS, parts, strict=True):
                 lanes[name] = blank.new_from_index(0, len(block)).scatter(list(block.flaws), texts)

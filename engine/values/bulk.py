@@ -1,8 +1,9 @@
 """Steps over a whole column of Python values, made of iterators that run no Python code for a value."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
-from operator import getitem, is_
+from operator import getitem, is_, setitem
 from types import NoneType
 from typing import Any
 
@@ -13,6 +14,11 @@ def are(wanted: type, values: Iterable[object]) -> list[bool]:
 
 def where(conditions: Iterable[bool], then: Iterable[Any], otherwise: Iterable[Any]) -> list[Any]:
     return list(map(getitem, zip(otherwise, then, strict=False), conditions, strict=False))
+
+
+def put(lists: Iterable[list[Any]], places: Iterable[int], values: Iterable[object]) -> None:
+    """Each value into its own list."""
+    deque(map(setitem, lists, places, values, strict=False), maxlen=0)
 
 
 def repeated[T](values: Iterable[T], counts: Iterable[int]) -> list[T]:

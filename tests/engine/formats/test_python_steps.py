@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from support.reading import read
+from chainsheet.engine.formats import spreadsheet
+from support.reading import read, workbook
 
 SPREADSHEET = "urn:schemas-microsoft-com:office:spreadsheet"
 ORDER = '{"id": #, "at": {"x": 1.5}, "lines": [{"n": #}, {"n": 2, "late": null}], "odd": [[]]}'
@@ -13,6 +14,8 @@ FILES = {
     "nested json": ("[", ORDER + ",", '{"at": 1.5, "lines": {"n": 1}}]', {}),
     "json path": ("[", ORDER + ",", "{}]", {"records": "lines"}),
     "json object": ("{", '"k#": {"a": #, "b": {"c": 1}},', '"z": {"a": 1, "b": {}}}', {}),
+    "json object with lists": ("{", '"k#": {"a": #, "b": [1]},', '"z": {"a": 1, "b": []}}', {}),
+    "inch marks": ("a,b\n", '#" pipe,#\n', "", {}),
     "json table": ('[["a", "b"]', ', [#, "x"]', "]", {}),
     "json lines": ("", ORDER + "\n", '{"broken\n', {"run": {"takes_bad_rows": True}}),
     "nested xml": ("<os>", ORDER_XML, "</os>", {}),
@@ -53,6 +56,17 @@ def test_more_records_take_no_more_python(name):
         for count in (2_000, 5_000)
     )
     assert long - short < 2_500
+
+
+@pytest.mark.parametrize(("value", "by_columns"), [("#N/A", False), ("#N/A", True), ("=1+1", False)])
+def test_more_merged_and_bad_cells_take_no_more_python(monkeypatch, value, by_columns):
+    def sheet(count):
+        rows = [[f"group {n}", n, value if n > 300 else 1] for n in range(count)]
+        return workbook([["a", "b", "c"], *rows], merges=[f"A{n}:A{n + 1}" for n in range(2, count, 2)])
+
+    monkeypatch.setattr(spreadsheet, "LARGE_SHEET_BYTES", 0 if by_columns else 10**9)
+    short, long = (lines_run(sheet(count), {"run": {"takes_bad_rows": True}}) for count in (400, 1_400))
+    assert long - short < 400
 
 
 def test_only_spanning_cells_of_a_table_are_visited():
