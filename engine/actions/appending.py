@@ -7,6 +7,7 @@ from ..values.appending import append_by_name
 from ..values.hidden import visible
 from .base import Action, Category, Example, Reach
 from .context import Context
+from .parts.literals import value_text
 from .parts.naming import new_name
 from .settings import SecondInputs
 
@@ -35,7 +36,7 @@ class Append(Action):
     )
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        tables = [(self.label or context.input_name, rows)]
+        tables = [(value_text(self.label or "") or context.input_name, rows)]
         tables += [(str(link), context.table(link)) for link in self.with_ if not link.off]
         appended = append_by_name([table for _, table in tables])
         if not self.source:

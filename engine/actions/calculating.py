@@ -8,7 +8,7 @@ from pydantic import Field
 from ..formulas import summarise
 from ..model.names import find
 from ..model.problems import ChainsheetError
-from ..model.template import Template
+from ..model.template import Template, parse_template
 from ..values.hidden import HIDDEN, column
 from ..values.json_text import parse_json
 from ..values.json_values import records_to_frame
@@ -47,7 +47,7 @@ class SetFields(Action):
         for name, template in self.texts.items():
             text = pl.lit(None, pl.String)
             with context.blaming(f"[{name}]"):
-                text = context.render(template, rows).replace("", None)
+                text = context.render(parse_template(template.text.strip() or template.text), rows).replace("", None)
             rows = _set(rows, {name: text})
         return rows
 

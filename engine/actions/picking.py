@@ -99,7 +99,7 @@ class Sample(Picking):
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
         if self.every and not self.size:
             return self.keep(rows, pl.int_range(pl.len()) % self.every == 0, context)
-        size = _SIZE.fullmatch(self.size or "")
+        size = _SIZE.fullmatch((self.size or "").strip())
         if self.every or size is None:
             raise ChainsheetError("type a size such as 100 or 5%, or else set 'every'.", setting="size")
         share = float(size["share"] or 0) + float(size["percent"] or 0) / 100

@@ -19,7 +19,7 @@ from ..values.kinds import NUMERIC, TEMPORAL, Kind, kind_of
 from .base import Action, Category, Example
 from .context import Context
 from .parts.keys import Sides, blank_as_null
-from .parts.literals import fitting_value, separator, typed_series, unquoted, values_of
+from .parts.literals import fitting_value, separator, typed_series, value_text, values_of
 from .parts.naming import new_name
 from .parts.text import text_of
 from .settings import Column, Columns, Names
@@ -76,7 +76,7 @@ class MapValues(Action):
             return new, pl.lit(new[-2:]).first()
         if dtype not in (pl.Null, pl.Boolean) and all(_keeps_type(text, dtype, locale) for text in typed):
             return typed_series(typed, self.column, dtype, locale), column(self.column)
-        return pl.Series([unquoted(text) or None for text in typed], dtype=pl.String), text_of(self.column, schema)
+        return pl.Series([value_text(text) or None for text in typed], dtype=pl.String), text_of(self.column, schema)
 
 
 def _keeps_type(text: str, dtype: pl.DataType, locale: str | None) -> bool:

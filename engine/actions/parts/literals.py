@@ -1,14 +1,17 @@
 """Values typed in a setting, read as the type of the column that they are meant for."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from ...model.names import fold
 from ...model.problems import ChainsheetError
 from ...values.converting import convert_value
 from ...values.inference import infer_series
 from ...values.kinds import NUMERIC, Kind, kind_of
 
+_QUOTED = re.compile(r'\s*["“„](.*)["”“]\s*', re.DOTALL)
 _NAMED_SEPARATORS = {
     "space": " ",
     "tab": "\t",
@@ -21,16 +24,22 @@ _NAMED_SEPARATORS = {
 
 def unquoted(text: str) -> str:
     """Double quotes let a setting show spaces at its ends, or hold nothing at all."""
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
+    quoted = _QUOTED.fullmatch(text)
+    return quoted[1] if quoted else text
+
+
+def value_text(typed: str) -> str:
+    """Spaces around a value are strays, unless they are in quotes or are all that there is."""
+    return unquoted(typed.strip() or typed)
 
 
 def separator(text: str) -> str:
-    return _NAMED_SEPARATORS.get(text.casefold(), unquoted(text))
+    return _NAMED_SEPARATORS.get(fold(text), unquoted(text))
 
 
 def fitting_value(typed: str, dtype: pl.DataType, locale: str | None) -> pl.Expr | None:
     """The value, in a type that the column can take or be widened to, or None if it does not fit."""
-    text, kind = unquoted(typed), kind_of(dtype)
+    text, kind = value_text(typed), kind_of(dtype)
     if not text:
         return pl.lit(None, dtype)
     if kind is Kind.TEXT:
@@ -72,7 +81,7 @@ def misfit(text: str, name: str, dtype: pl.DataType, setting: str) -> Chainsheet
 
 def values_of(typed: Sequence[str], locale: str | None) -> pl.Series:
     """In the type that they all fit. Quotes around any of them make them text."""
-    texts = pl.Series([unquoted(text) or None for text in typed], dtype=pl.String)
+    texts = pl.Series([value_text(text) or None for text in typed], dtype=pl.String)
     if not texts.count():
         return pl.Series([None] * len(typed))
     if any(unquoted(text) not in (text, "") for text in typed):
