@@ -89,6 +89,9 @@ class WriteSql(Action):
     mode: Literal["append", "replace", "upsert"] = Field(description="What becomes of the rows that are there.")
     key: Columns = Field(default=(), description="The columns that identify a row; a new table's primary key.")
     allow_empty: bool = Field(default=False, description="Let replace empty the table when no rows come.")
+    zone: str | None = Field(
+        default=None, description="The time zone of the rows' date-times, such as UTC, for columns that keep one."
+    )
 
     def touches(self, context: Context) -> Iterable[Touch]:
         connection = Connection(self.connection, context)
@@ -100,6 +103,7 @@ class WriteSql(Action):
             raise ChainsheetError("the table has no name. Type one.", setting="table")
         if self.mode == "upsert" and not self.key:
             raise ChainsheetError("upsert needs a key. Add the setting key, with its columns.", setting="mode")
+        self._check_zone()
         if context.checking:
             return rows
         data = only_visible(rows).collect()
@@ -114,7 +118,7 @@ class WriteSql(Action):
             data = data.clear()
 
         loaded = connection.transact(
-            lambda database: load_table(database, self.table, data, self.mode, self.key),
+            lambda database: load_table(database, self.table, data, self.mode, self.key, zone=self.zone),
             writes=True,
             retries=self.retries,
         )
@@ -126,6 +130,14 @@ class WriteSql(Action):
         for fact, count in counts.items():
             context.set_fact(fact, count)
         return rows
+
+    def _check_zone(self) -> None:
+        try:
+            pl.Series(dtype=pl.Datetime).dt.replace_time_zone(self.zone)
+        except pl.exceptions.PolarsError:
+            raise ChainsheetError(
+                f"there is no time zone '{self.zone}'. Type UTC, or a name such as Europe/London.", setting="zone"
+            ) from None
 
     def _check(self, data: pl.DataFrame, context: Context) -> None:
         if self.mode == "replace" and not (data.height and data.width) and not (self.allow_empty or context.partial):

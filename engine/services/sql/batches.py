@@ -8,7 +8,7 @@ import polars as pl
 
 from ...values.hidden import column
 from ...values.plain_text import plain_text
-from .columns import DIGITS
+from .columns import DIGITS, EXACT_WHOLES
 
 
 def as_one_table(
@@ -20,7 +20,10 @@ def as_one_table(
     def lane_of(values: pl.Series) -> str:
         """Each type of a column travels under a name of its own, and is marked once it holds a value."""
         dtype, known = values.dtype, lanes.setdefault(values.name, {})
-        lane = f"{'number' if dtype.is_numeric() or dtype == pl.Boolean else dtype}:{values.name}"
+        kind = "number" if dtype.is_numeric() or dtype == pl.Boolean else dtype
+        if dtype == pl.Int64 and not values.is_between(-EXACT_WHOLES, EXACT_WHOLES).all():
+            kind = "long"
+        lane = f"{kind}:{values.name}"
         known[lane] = known.get(lane, False) or values.count() > 0
         return lane
 
@@ -31,6 +34,8 @@ def as_one_table(
         used = [lane for lane, has_values in known.items() if has_values] or list(known)[:1]
         if len(used) == 1:
             return column(used[0])
+        if all(lane.startswith(("number:", "long:")) and not schema[lane].is_float() for lane in used):
+            return pl.coalesce(map(column, used))
         return pl.coalesce(plain_text(column(lane), schema[lane]) for lane in used)
 
     return rows.select(merged(known).alias(name) for name, known in lanes.items())

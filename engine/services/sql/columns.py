@@ -13,6 +13,8 @@ from ...values.hidden import column
 from ...values.plain_text import plain_text
 
 DIGITS = 38
+EXACT_WHOLES = 2**53
+"""A number holds every whole number up to this one."""
 _SIMPLE: dict[type, pl.DataType] = {
     str: pl.String(),
     float: pl.Float64(),
@@ -34,7 +36,7 @@ def series_of(values: Sequence[Any]) -> pl.Series:
         wholes = pl.Series(values, dtype=pl.Int64, strict=False)
         if wholes.null_count() == values.count(None):
             return wholes
-    if types == {int, float}:
+    if types == {int, float} and all(abs(value) <= EXACT_WHOLES for value in values if type(value) is int):
         return pl.Series(values, dtype=pl.Float64, strict=False)
     if types == {datetime}:
         zoned = next(filter(None, values)).tzinfo

@@ -35,7 +35,7 @@ def transaction(address: str, caller: Caller, *, writes: bool) -> Iterator[Datab
     try:
         # A connection to SQLite belongs to the thread that made it.
         connection = engine.connect() if address.startswith(SQLITE) else abandoned_on_cancel(engine.connect, caller)
-    except (*faults, TypeError, ValueError, OSError) as error:
+    except (*faults, TypeError, ValueError, OSError, RuntimeError) as error:
         if kind.encryption_fix and _UNVERIFIED.search(_said(error)):
             raise Unavailable(
                 f"the database offers no encryption that can be verified: {_said(error)}. {kind.encryption_fix}",

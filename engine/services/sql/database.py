@@ -171,6 +171,14 @@ class Database:
     def is_single_precision(self, target: SqlType) -> bool:
         return isinstance(target, sa.REAL)
 
+    def keeps_zone(self, target: SqlType) -> bool:
+        """Whether the column holds moments, and takes a date-time with no zone in the session's."""
+        return False
+
+    def is_in_utc(self) -> bool:
+        """Whether the session's clock is UTC, in winter and in summer."""
+        return True
+
     def check_target(self, table: sa.Table, rows: pl.DataFrame) -> None:
         """Raise if this database would not keep these rows faithfully."""
 

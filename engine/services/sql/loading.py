@@ -8,6 +8,7 @@ import polars as pl
 import sqlalchemy as sa
 from msgspec import Struct
 
+from ...model.limits import EXCEL_DIGITS
 from ...model.names import find, split_outside_brackets, suggest, unbracket
 from ...model.problems import ChainsheetError
 from ...values.hidden import column
@@ -15,6 +16,8 @@ from .columns import storable
 from .database import BATCH_ROWS, Database
 
 Mode = Literal["append", "replace", "upsert"]
+_SINGLE_DIGITS = 7
+_FEW_DIGITS = "keeps about {} digits. Round it first, or widen that column"
 
 
 class Loaded(Struct, frozen=True):
@@ -32,12 +35,13 @@ def load_table(
     mode: Mode,
     keys: Sequence[str] = (),
     batch_rows: int = BATCH_ROWS,
+    zone: str | None = None,
 ) -> Loaded:
-    """A missing table is made, with `keys` as its primary key."""
+    """A missing table is made, with `keys` as its primary key. `zone` is that of date-times that have none."""
     table, created = table_for(database, name, rows, keys)
     try:
         names = _matched(rows.columns, table)
-        rows = _fitted(database, table, storable(rows).rename(names))
+        rows = _fitted(database, table, _zoned(database, table, storable(rows).rename(names), zone))
         if mode == "upsert" and not created:
             return _upsert(database, table, rows, [names[key] for key in keys], batch_rows)
         deleted = database.connection.execute(table.delete()).rowcount if mode == "replace" else 0
@@ -94,6 +98,29 @@ def _matched(names: Sequence[str], table: sa.Table) -> dict[str, str]:
     return matched
 
 
+def _zoned(database: Database, table: sa.Table, rows: pl.DataFrame, zone: str | None) -> pl.DataFrame:
+    """The server would take them in its own zone, though times that were read with an offset are in UTC."""
+    for values in rows.select(pl.selectors.datetime(time_zone=None) | pl.selectors.date()):
+        if not values.count() or not database.keeps_zone(table.c[values.name].type):
+            continue
+        if zone is None and not database.is_in_utc():
+            raise ChainsheetError(
+                f"[{values.name}] has no time zone, but that column of {table.name} keeps one. Add the setting "
+                "zone: UTC for times that were read with an offset, or else a name such as Europe/London."
+            )
+        moments = values.cast(pl.Datetime("us")).dt.replace_time_zone(
+            zone or "UTC", ambiguous="null", non_existent="null"
+        )
+        if len(bad := values.filter(moments.is_null()).drop_nulls()):
+            raise ChainsheetError(
+                f"[{values.name}] holds {bad[0]}, which the clocks of {zone} skipped or showed twice. "
+                "Give the times in UTC.",
+                setting="zone",
+            )
+        rows = rows.with_columns(moments.dt.convert_time_zone("UTC"))
+    return rows
+
+
 def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataFrame:
     """Databases round numbers and drop times of day without a word, so that is refused here."""
     database.check_target(table, rows)
@@ -101,6 +128,8 @@ def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataF
     for name, dtype in rows.schema.items():
         target, values = table.c[name].type, column(name)
         places = database.places(target)
+        if isinstance(target, sa.Float) and (dtype.is_integer() or dtype in (pl.Decimal, pl.String)):
+            _refuse_lost_digits(rows[name], table, single=database.is_single_precision(target))
         if places is not None and (dtype.is_float() or dtype.is_decimal()):
             rounded = values.round(places)
             lost = _beyond_noise(values, rounded) if dtype.is_float() else values != rounded
@@ -108,10 +137,10 @@ def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataF
             if isinstance(target, sa.Integer):
                 changed.append(rounded.cast(pl.Int128, strict=False))
                 lost |= values.is_not_null() & changed[-1].is_null()
-        elif dtype.is_numeric() and database.is_single_precision(target):
+        elif dtype.is_float() and database.is_single_precision(target):
             number = values.cast(pl.Float64)
             kept = number.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
-            lost, fix = _beyond_noise(number, kept), "keeps about 7 digits. Round it first, or widen that column"
+            lost, fix = _beyond_noise(number, kept), _FEW_DIGITS.format(_SINGLE_DIGITS)
         elif dtype in (pl.Datetime, pl.Date) and isinstance(target, sa.Time):
             lost, fix = values.is_not_null(), "keeps only the time of day. Convert it to a time first"
         elif dtype == pl.Datetime and isinstance(target, sa.Date):
@@ -131,9 +160,26 @@ def _fitted(database: Database, table: sa.Table, rows: pl.DataFrame) -> pl.DataF
             if dtype == pl.Boolean and isinstance(target, sa.Integer):
                 changed.append(values.cast(pl.Int64))
             continue
-        if len(bad := rows.select(values.filter(lost).head(1)).to_series()):
-            raise ChainsheetError(f"[{name}] holds {bad[0]}, but that column of {table.name} {fix}.")
+        _refuse_any(rows.select(values.filter(lost).head(1)).to_series(), table, fix)
     return rows.with_columns(changed)
+
+
+def _refuse_lost_digits(exact: pl.Series, table: sa.Table, *, single: bool) -> None:
+    """Whole numbers, decimals and text must come back from a floating-point column with the same digits."""
+    dtype, digits = (pl.Float32, _SINGLE_DIGITS) if single else (pl.Float64, EXCEL_DIGITS)
+    texts = exact.cast(pl.String).str.strip_chars()
+    texts = texts.filter(texts.str.len_bytes() >= digits)
+    kept = texts.cast(dtype, strict=False).cast(pl.String)
+    _refuse_any(texts.filter(_digits(texts) != _digits(kept)), table, _FEW_DIGITS.format(digits))
+
+
+def _digits(numbers: pl.Series) -> pl.Series:
+    return numbers.str.replace_all(r"[eE].*|\D", "").str.strip_chars("0")
+
+
+def _refuse_any(bad: pl.Series, table: sa.Table, fix: str) -> None:
+    if len(bad):
+        raise ChainsheetError(f"[{bad.name}] holds {bad[0]}, but that column of {table.name} {fix}.")
 
 
 def _beyond_noise(numbers: pl.Expr, kept: pl.Expr) -> pl.Expr:

@@ -35,7 +35,10 @@ _EMPTY_TYPES: dict[int, pl.DataType] = {
 
 class MySQL(Database):
     guarded = temporary = True
-    encryption_fix = "Add ?ssl_ca= and its issuer's file to the connection, or ?ssl_disabled=true to go without."
+    encryption_fix = (
+        "Add ?ssl_ca= and its issuer's file to the connection, with &ssl_check_hostname=false if the certificate "
+        "names another host, or ?ssl_disabled=true to go without."
+    )
     types: ClassVar[dict[Kind, SqlType]] = {
         **Database.types,
         Kind.TIME: mysql.TIME(fsp=6),
@@ -139,6 +142,13 @@ class MySQL(Database):
 
     def is_single_precision(self, target: SqlType) -> bool:
         return isinstance(target, mysql.FLOAT)
+
+    def keeps_zone(self, target: SqlType) -> bool:
+        return isinstance(target, mysql.TIMESTAMP)
+
+    def is_in_utc(self) -> bool:
+        query = "SELECT UNIX_TIMESTAMP('2025-01-01') % 86400 = 0 AND UNIX_TIMESTAMP('2025-07-01') % 86400 = 0"
+        return bool(self.connection.scalar(sa.text(query)))
 
     def check_target(self, table: sa.Table, rows: pl.DataFrame) -> None:
         engine = self.connection.exec_driver_sql(

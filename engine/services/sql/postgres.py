@@ -13,6 +13,7 @@ import polars as pl
 import psycopg
 import sqlalchemy as sa
 from psycopg import pq, sql
+from psycopg.conninfo import make_conninfo
 from sqlalchemy.dialects.postgresql import DOMAIN, MONEY
 
 from ...model.problems import ChainsheetError
@@ -45,11 +46,7 @@ class Postgres(Database):
     @classmethod
     def engine(cls, url: sa.URL, *, writes: bool) -> sa.Engine:
         usual = {"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 60, "application_name": "chainsheet"}
-        address = ",".join(url.normalized_query.get("hostaddr", ())) or os.environ.get("PGHOSTADDR", "")
-        verifies = "sslrootcert" in url.query or is_remote(url, os.environ.get("PGHOST", ""), address)
-        if verifies and "sslmode" not in url.query and "PGSSLMODE" not in os.environ:
-            # libpq would verify nothing, and fall back to no encryption.
-            usual |= {"sslmode": "verify-full", "sslrootcert": os.environ.get("PGSSLROOTCERT", certifi.where())}
+        usual |= _verifying(url)
         options: dict[str, object] = {name: value for name, value in usual.items() if name not in url.query}
         # COPY and DDL take no parameters on the server, so the driver quotes the values.
         options |= {"cursor_factory": psycopg.ClientCursor, "client_encoding": "utf8"}
@@ -157,6 +154,15 @@ class Postgres(Database):
                 return sa.Numeric(scale=result.cursor.description[0][5])
         return plain
 
+    def keeps_zone(self, target: SqlType) -> bool:
+        return isinstance(target, sa.DateTime) and target.timezone
+
+    def is_in_utc(self) -> bool:
+        query = (
+            "SELECT timestamptz '2025-01-01' = '2025-01-01 00:00Z' AND timestamptz '2025-07-01' = '2025-07-01 00:00Z'"
+        )
+        return bool(self.driver.execute(query).fetchone()[0])
+
     def check_target(self, table: sa.Table, rows: pl.DataFrame) -> None:
         # COPY refuses a view and row-level security, and ignores rules. A view is a table with a rule.
         query = "SELECT relhasrules OR row_security_active(oid) FROM pg_class WHERE oid = %s::regclass"
@@ -188,6 +194,27 @@ class Postgres(Database):
             return old.is_distinct_from(new)
         # Some types, such as json, have no equality.
         return sa.cast(old, sa.Text).is_distinct_from(sa.cast(new, sa.Text))
+
+
+def _verifying(url: sa.URL) -> dict[str, str]:
+    """The options that verify another machine. libpq would verify nothing, and fall back to no encryption."""
+    defaults = _defaults(url)
+    # A service file's sslmode=prefer cannot be told from libpq's own.
+    if "sslmode" in url.query or "PGSSLMODE" in os.environ or defaults.get("sslmode", "prefer") != "prefer":
+        return {}
+    # psycopg dials what the environment names, even where a service names another.
+    host = f"{defaults.get('host', '')},{os.environ.get('PGHOST', '')}"
+    address = f"{defaults.get('hostaddr', '')},{os.environ.get('PGHOSTADDR', '')}"
+    if "sslrootcert" in url.query or is_remote(url, host, ",".join(url.normalized_query.get("hostaddr", [address]))):
+        return {"sslmode": "verify-full", "sslrootcert": defaults.get("sslrootcert", certifi.where())}
+    return {}
+
+
+def _defaults(url: sa.URL) -> dict[str, str]:
+    """What libpq takes from a service file and the environment. One invalid option stops it before it dials."""
+    service = url.normalized_query.get("service", [None])[-1]
+    unusable = pq.PGconn.connect_start(make_conninfo(service=service, target_session_attrs="invalid").encode())
+    return {option.keyword.decode(): os.fsdecode(option.val) for option in unusable.info if option.val}
 
 
 def _identifier(table: sa.Table) -> sql.Identifier:

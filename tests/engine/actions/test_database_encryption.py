@@ -1,5 +1,7 @@
 """Verified TLS to real PostgreSQL and MariaDB servers."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from support.chains import run_chain
@@ -87,6 +89,21 @@ def test_a_host_given_outside_the_url_is_verified_too(server, monkeypatch):
     url = server.url.replace("127.0.0.1", "")
     assert "certificate verify failed" in server.outcome("hostaddr=127.0.0.1", url=url)
     monkeypatch.setenv("PGHOST", "127.0.0.1")
+    assert "certificate verify failed" in server.outcome(url=url)
+
+
+@only("postgresql")
+@pytest.mark.usefixtures("remote")
+def test_a_host_in_a_service_file_is_verified_too(server, tmp_path, monkeypatch):
+    place = f"host=127.0.0.1\nport={urlsplit(server.url).port}\n"
+    services = {"bare": "", "trusting": server.trusting(server.issuer), "open": "sslmode=disable"}
+    (tmp_path / "services").write_text("".join(f"[{name}]\n{place}{more}\n" for name, more in services.items()))
+    monkeypatch.setenv("PGSERVICEFILE", str(tmp_path / "services"))
+    url = "postgresql://test@/postgres"
+    assert "certificate verify failed" in server.outcome("service=bare", url=url)
+    assert server.outcome("service=trusting", url=url).startswith("TLSv1.")
+    assert server.outcome("service=open", url=url) == "plain"
+    monkeypatch.setenv("PGSERVICE", "bare")
     assert "certificate verify failed" in server.outcome(url=url)
 
 

@@ -170,6 +170,7 @@ def test_nothing_is_rounded_or_cut_in_silence(db):
         ("code", "abc", "too long"),
         ("r", 1234567.89, "keeps about 7 digits"),
         ("r", 123456789, "keeps about 7 digits"),
+        ("r", "1234567.89", "keeps about 7 digits"),
         ("hour", datetime(2025, 1, 1, 9), "keeps only the time of day"),
     ]:
         assert message in db.refused(pl.DataFrame({name: [value]}), "append")
@@ -187,6 +188,46 @@ def test_other_types_that_keep_two_places(db, declared):
     assert "keeps 2 decimal places" in db.refused([["n"], [1.005]], "append")
     db.write([["k", "n"], [1, 1.25]], "append")
     assert db.write([["k", "n"], [1, 1.5]], "upsert", "key: k")["updated"] == 1
+
+
+def test_a_double_column_takes_no_value_whose_digits_it_would_change(db):
+    db.sql("CREATE TABLE t (n DOUBLE PRECISION)")
+    for value in (2**53 + 1, -(2**53) - 1, Decimal("1234567890123456.78"), "12345678901234567891"):
+        assert "15 digits" in db.refused(pl.DataFrame({"n": [value]}), "append")
+    db.write(pl.DataFrame({"n": [2**53, 10**18, None]}), "append")
+    db.write(pl.DataFrame({"n": [Decimal("0.100000000000000000")]}), "append")
+    assert db.sql("SELECT n FROM t WHERE n > 0 ORDER BY n") == [(0.1,), (2**53,), (10**18,)]
+
+
+@only("sqlite")
+@pytest.mark.parametrize("batch_rows", [1, 10])
+def test_a_long_whole_number_is_not_rounded_by_its_neighbours(db, monkeypatch, batch_rows):
+    monkeypatch.setattr("chainsheet.engine.services.sql.database.BATCH_ROWS", batch_rows)
+    db.sql("CREATE TABLE t (a, b)", f"INSERT INTO t VALUES ({2**53 + 1}, {2**53 + 1}), (0.5, 2)")
+    read = db.read("SELECT * FROM t")
+    assert read.rows() == [("9007199254740993", 2**53 + 1), ("0.5", 2)]
+
+
+@only("postgresql", "mysql")
+def test_the_servers_zone_is_never_taken_for_that_of_the_rows(db):
+    declared, seconds, option = {
+        "postgresql": ("timestamptz", "extract(epoch FROM seen)", "options=-c timezone={}"),
+        "mysql": ("TIMESTAMP NULL", "UNIX_TIMESTAMP(seen)", "init_command=SET time_zone = '{}'"),
+    }[db.kind]
+    db.sql(f"CREATE TABLE t (seen {declared})")
+    noon = [["seen"], [datetime(2025, 6, 1, 12)]]
+
+    def stored_hour(*settings):
+        db.write(noon, "replace", *settings)
+        return datetime.fromtimestamp(int(db.sql(f"SELECT {seconds} FROM t")[0][0]), UTC).hour
+
+    db.connection = f"connection: {db.url}?{option.format('-03:00')}"
+    assert "Add the setting zone" in db.refused(noon, "append")
+    assert (stored_hour("zone: UTC"), stored_hour("zone: Europe/London")) == (12, 11)
+    assert "showed twice" in db.refused([["seen"], [datetime(2025, 10, 26, 1, 30)]], "append", "zone: Europe/London")
+    assert "no time zone 'Mars'" in db.refused(noon, "append", "zone: Mars")
+    db.connection = f"connection: {db.url}?{option.format('-00:00' if db.kind == 'postgresql' else '%2B00:00')}"
+    assert stored_hour() == 12
 
 
 @only("sqlite")
@@ -420,10 +461,19 @@ def test_a_sqlite_file_is_found_beside_the_workbook(tmp_path):
     assert not (tmp_path / "typo.db").exists()
 
 
+def test_a_package_that_the_sign_in_needs_is_the_connections_fault(tmp_path, monkeypatch):
+    def connect(*_, **__):
+        raise RuntimeError("'cryptography' package is required for caching_sha2_password auth methods")
+
+    monkeypatch.setattr("pymysql.connect", connect)
+    chain = f"| Read SQL | | SELECT 1\n| | connection | mysql://ann@127.0.0.1:{free_port()}/x"
+    assert "D3: the database cannot be reached: 'cryptography' package" in run_chain(tmp_path, chain).report.message
+
+
 @only("mysql")
 def test_a_password_is_encoded_and_never_shown(db, monkeypatch):
     password, user = "p@ss/w'ord:#1é€", db.url.rpartition("/")[2]
-    db.sql(f"""GRANT SELECT ON *.* TO {user}@localhost IDENTIFIED BY "{password}" """)
+    db.sql(f"""CREATE USER {user}@localhost IDENTIFIED BY "{password}" """, f"GRANT SELECT ON *.* TO {user}@localhost")
     db.url = db.url.replace("root@", f"{user}:${{secret:DB}}@")
     monkeypatch.setenv("CHAINSHEET_SECRET_DB", password)
     assert db.read("SELECT 1").rows() == [(1,)]
