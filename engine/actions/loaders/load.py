@@ -80,9 +80,8 @@ class Load(Action):
             writes=True,
             retries=self.retries,
         )
-        summary = (
-            f"{plural(events.height, 'event')} saved to {target}: {loaded.inserted:,} new, {loaded.updated:,} replaced"
-        )
+        counts = f"{loaded.inserted:,} new, {loaded.updated:,} replaced, {loaded.unchanged:,} unchanged"
+        summary = f"{plural(events.height, 'event')} saved to {target}: {counts}"
         if events.height:
             context.was_published(f"{connection.shown}: {summary}")
         context.note(summary)

@@ -54,10 +54,19 @@ class Transform(Action):
     where: Formula | None = Field(default=None, description="The condition for a row to become an event.")
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        incoming = visible(rows.collect_schema())
         total = rows.select(pl.len()).collect().item()
-        if not incoming and not total:
+        if not total and not visible(rows.collect_schema()):
             return self._no_events(rows, context)
+        try:
+            return self._events(rows, total, context)
+        except ChainsheetError:
+            if total or context.checking:
+                raise
+            # An empty feed that was read for sets of variables has only their columns.
+            return self._no_events(rows, context)
+
+    def _events(self, rows: pl.LazyFrame, total: int, context: Context) -> pl.LazyFrame:
+        incoming = visible(rows.collect_schema())
         rows, faults = self._wanted(rows, context)
         values = {DATA_SET: scratch_name()}
         data_set = context.render(self.dsid, rows) if self.dsid else pl.lit(context.chain)

@@ -142,10 +142,11 @@ def test_a_week_of_a_loader(tmp_path, kind):
 
 
 @pytest.mark.parametrize("reply", ["", "[]", '{"data": []}'])
-def test_a_feed_with_no_records_is_empty(tmp_path, reply):
+@pytest.mark.parametrize("sets", [None, {"Sets": [["Area"], ["N"], ["S"]]}])
+def test_a_feed_with_no_records_is_empty(tmp_path, reply, sets):
     with web_server({"*": reply}) as site:
-        chain = LOADER.replace("pages/", f"{site.url}/")
-        ran = run_chain(tmp_path, chain, parameters={"Store": "store.db"})
+        chain = LOADER.replace("pages/", f"{site.url}/").replace(".csv", "${Area}.csv | Sets" if sets else ".csv")
+        ran = run_chain(tmp_path, chain, tables=sets, parameters={"Store": "store.db"})
     assert (ran.step("Transform").status, ran.step("Report").facts["outcome"]) == ("empty", "empty")
 
 
