@@ -3,6 +3,7 @@
 import re
 import smtplib
 import ssl
+from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -132,13 +133,20 @@ class Postman:
     def _sign_in(self, smtp: smtplib.SMTP) -> None:
         server = self._server
         try:
-            smtp.login(server.user, server.password)
+            if (server.user + server.password).isascii():
+                smtp.login(server.user, server.password)
+            else:
+                # smtplib signs in only with ASCII, though PLAIN is in UTF-8 (RFC 4616).
+                login = f"\0{server.user}\0{server.password}".encode(errors="surrogateescape")
+                answer = smtp.docmd("AUTH", f"PLAIN {b64encode(login).decode()}")
+                if answer[0] != 235:
+                    raise smtplib.SMTPAuthenticationError(*answer)
         except smtplib.SMTPServerDisconnected:
             raise
-        except (smtplib.SMTPException, UnicodeError) as error:
-            said = "only ASCII letters can be used" if isinstance(error, UnicodeError) else _said(error)
+        except smtplib.SMTPException as error:
             raise Unavailable(
-                f"{redact(server.address)} refused the sign-in: {said}. Check user and password.", setting="user"
+                f"{redact(server.address)} refused the sign-in: {_said(error)}. Check user and password.",
+                setting="user",
             ) from None
 
     def _check_plain_is_allowed(self, host: str) -> None:

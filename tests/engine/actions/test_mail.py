@@ -174,13 +174,14 @@ def test_a_secret_cannot_be_mailed(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:Requiring AUTH", "ignore:Session.login_data")
 @pytest.mark.parametrize("security", ["starttls", "tls"])
-def test_tls_is_verified_before_the_password_goes(tmp_path, monkeypatch, security):
-    monkeypatch.setenv("CHAINSHEET_SECRET_SMTP", "letter-box-9")
+@pytest.mark.parametrize("password", ["letter-box-9", "boîte-à-£9"])
+def test_tls_is_verified_before_the_password_goes(tmp_path, monkeypatch, security, password):
+    monkeypatch.setenv("CHAINSHEET_SECRET_SMTP", password)
     logins = []
 
     def sign_in(server, session, envelope, mechanism, login):
         logins.append(login.password)
-        return AuthResult(success=login.password == b"letter-box-9", handled=False)
+        return AuthResult(success=login.password == password.encode(), handled=False)
 
     tls = {"tls_context" if security == "starttls" else "ssl_context": certified(tmp_path / "issuer.pem")}
     chain = f"{FOR_EACH_ROW}\n| | user | ann\n| | password | ${{secret:SMTP}}\n| | security | {security}"
@@ -189,7 +190,7 @@ def test_tls_is_verified_before_the_password_goes(tmp_path, monkeypatch, securit
         assert logins == []
         chain += "\n| | certificate | issuer.pem"
         assert send(tmp_path, mailbox, chain).status == "ok"
-        monkeypatch.setenv("CHAINSHEET_SECRET_SMTP", "letter-box-0")
+        monkeypatch.setenv("CHAINSHEET_SECRET_SMTP", password + "0")
         assert "refused the sign-in" in send(tmp_path, mailbox, chain).step("Mail").message
         assert len(mailbox.mails) == 3
 
