@@ -11,7 +11,6 @@ from threading import Lock
 from urllib.parse import quote_plus, unquote, urlencode, urljoin
 
 from msgspec.structs import replace
-from requests.adapters import HTTPAdapter
 
 from ...model.problems import ChainsheetError, Unavailable
 from ...model.touch import Place, Touch
@@ -20,7 +19,7 @@ from ..secrets import note_sent, redact, remember, secrets_within
 from ..waiting import Caller, InDoubt, Passing, pause, retrying
 from .headers import asked_wait, location
 from .messages import MOST_AT_ONCE, Grant, Reply, Request, basic_login
-from .transport import Transport
+from .transport import Connections, Transport
 
 LONGEST_WAIT = 600
 _MOST_REDIRECTS = 10
@@ -35,7 +34,7 @@ _FORM = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "applica
 class Shared:
     """What all the requests of one step have in common, on whichever thread."""
 
-    connections: HTTPAdapter = field(default_factory=lambda: HTTPAdapter(pool_maxsize=MOST_AT_ONCE))
+    connections: Connections = field(default_factory=lambda: Connections(pool_maxsize=MOST_AT_ONCE))
     next_turn: float = 0.0
     turns: Lock = field(default_factory=Lock)
     tokens: dict[Grant, str] = field(default_factory=dict, repr=False)

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from gzip import BadGzipFile, GzipFile
 from io import BytesIO
 from pathlib import Path
-from traceback import walk_tb
 from typing import Any
 
 import requests
 import urllib3
 from msgspec import Struct, field
 from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPSConnection
 
 from ...model.problems import ChainsheetError, Unavailable
 from ..places import site_of
@@ -36,11 +36,32 @@ class _Session(requests.Session):
         """requests would otherwise read a redirect's whole body, however large."""
 
 
+class _NotSecured(OSError):
+    """The connection failed before it could carry a request."""
+
+
+class _SecureConnection(HTTPSConnection):
+    def connect(self) -> None:
+        """urllib3 reports a handshake's time-out or reset just as it does a reply's."""
+        try:
+            super().connect()
+        except OSError as error:
+            raise _NotSecured from error
+
+
+class Connections(HTTPAdapter):
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        if pool.ConnectionCls is HTTPSConnection:
+            pool.ConnectionCls = _SecureConnection
+        return pool
+
+
 class Transport(Struct):
     caller: Caller
     timeout: float
     certificate: Path | None
-    connections: HTTPAdapter
+    connections: Connections
     _sessions: dict[str, _Session] = field(default_factory=dict)
     """One for each site, since cookies do not tell one port from another."""
 
@@ -63,7 +84,7 @@ class Transport(Struct):
         # After each of the next three, nothing was sent.
         if tunnel := re.search(r"Tunnel connection failed: (.*)", str(causes[-1])):
             raise Passing(f"the proxy did not connect to {site}: {redact(tunnel[1])}. Check HTTPS_PROXY.")
-        if any(frame.f_code.co_name == "do_handshake" for frame, _ in walk_tb(causes[-1].__traceback__)):
+        if any(isinstance(each, _NotSecured) for each in causes):
             raise Passing(f"no secure connection to {site} could be made. Check that it serves https on that port.")
         # NewConnectionError is a kind of ConnectTimeoutError.
         if any(isinstance(each, urllib3.exceptions.ConnectTimeoutError) for each in causes):

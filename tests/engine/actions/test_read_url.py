@@ -1,5 +1,6 @@
 import gzip
 import io
+import socket
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -385,6 +386,15 @@ def test_faults_before_a_secure_connection_name_their_cause(site, tmp_path, monk
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
         assert f"the proxy did not connect to {secure.url}: 501" in failure(run_chain(tmp_path, steps(secure.url)))
+
+
+def test_a_silent_handshake_is_told_from_a_silent_reply(tmp_path):
+    quick = {"timeout": "1", "retries": "0", "certificate": "issuer.pem"}
+    with web_server({"/": HANG}, certified(tmp_path / "issuer.pem")) as secure:
+        assert "did not answer in time" in failure(run_chain(tmp_path, steps(secure.url, quick)))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"https://127.0.0.1:{silent.getsockname()[1]}"
+        assert "no secure connection" in failure(run_chain(tmp_path, steps(address, quick)))
 
 
 def test_validation_fetches_nothing(site, tmp_path):
