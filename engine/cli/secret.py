@@ -15,6 +15,8 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The name in ${secret:
 
 def store(name: Name, as_json: AsJson = False) -> None:
     """Store a secret. It is asked for, or read from a pipe, so that no shell history keeps it."""
+    if not secret_key(name).strip("_"):
+        raise Refused("a secret's name needs a letter or a digit. Type one such as FEED.")
     if sys.stdin.isatty():
         value = typer.prompt(secret_key(name), hide_input=True, err=True)
     else:

@@ -66,12 +66,14 @@ def set_secret(name: str, value: str) -> None:
 
 
 def delete_secret(name: str) -> None:
-    _name_file(name).unlink(missing_ok=True)
+    """The name stays in the list if a locked keyring still holds the value."""
     with _using_keyring(name):
         try:
             keyring.delete_password(_SERVICE, secret_key(name))
         except keyring.errors.PasswordDeleteError as error:
+            _name_file(name).unlink(missing_ok=True)
             raise ChainsheetError(f"the keyring has no secret called {secret_key(name)}.") from error
+    _name_file(name).unlink(missing_ok=True)
 
 
 def secret_names() -> dict[str, str]:
@@ -178,8 +180,10 @@ def _using_keyring(name: str) -> Iterator[None]:
         yield
     except ChainsheetError:
         raise
+    except keyring.errors.NoKeyringError as error:
+        raise Unavailable(f"no system keyring is running here, so {instead}") from error
     except keyring.errors.KeyringError as error:
-        raise Unavailable(f"the system keyring is missing or locked. Unlock it, or {instead}") from error
+        raise Unavailable(f"the system keyring is locked. Unlock it, or {instead}") from error
     except Exception as error:
         # Backends let the system's own errors through, as Windows does for a long secret.
         raise Unavailable(f"the system keyring failed ({redact(str(error))}). Try again, or {instead}") from error

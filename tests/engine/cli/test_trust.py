@@ -131,3 +131,8 @@ def test_with_no_keyring_the_message_offers_the_environment(monkeypatch):
     code, _, err = command_line("secret", "set", "DB")
     assert code == 1
     assert "CHAINSHEET_SECRET_DB" in err
+
+
+def test_a_secret_needs_a_name():
+    code, _, err = command_line("secret", "set", " - ")
+    assert (code, "needs a letter or a digit" in err) == (2, True)

@@ -7,10 +7,11 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from keyring.errors import KeyringLocked
 
 from chainsheet.engine.model.problems import Unavailable
 from chainsheet.engine.services.echoes import body_without, rows_without
-from chainsheet.engine.services.secrets import delete_secret, get_secret, pattern_of, redact, set_secret
+from chainsheet.engine.services.secrets import delete_secret, get_secret, pattern_of, redact, secret_names, set_secret
 
 AWKWARD = 'p@ss w/"ord<é>+&?~'
 
@@ -24,6 +25,23 @@ def awkward(monkeypatch):
 def test_a_missing_secret_says_how_to_store_it():
     with pytest.raises(Unavailable, match=r"chainsheet secret set NO_SUCH .*CHAINSHEET_SECRET_NO_SUCH"):
         get_secret("no-such")
+
+
+def test_a_machine_with_no_keyring_is_not_told_to_unlock_it():
+    with pytest.raises(Unavailable, match=r"no system keyring.*CHAINSHEET_SECRET_DB"):
+        set_secret("db", "x")
+
+
+def test_a_secret_that_a_locked_keyring_still_holds_stays_listed(monkeypatch):
+    def locked(*_):
+        raise KeyringLocked
+
+    monkeypatch.setattr("keyring.set_password", lambda *_: None)
+    monkeypatch.setattr("keyring.delete_password", locked)
+    set_secret("db", "x")
+    with pytest.raises(Unavailable, match="is locked"):
+        delete_secret("db")
+    assert secret_names()["DB"] == "keyring"
 
 
 def test_a_fault_of_the_systems_own_keyring_is_a_message(monkeypatch):
