@@ -16,7 +16,19 @@ PIECE_BYTES = 8 * 1024**2
 _TAIL_BYTES = 32 * 1024
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _WESTERN = "Windows-1252"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030", "cp949")
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "gb18030",
+    "cp949",
+)
 
 
 def pieces(source: Source, encoding: str | None, note: Note) -> Iterator[tuple[bytes, bool]]:

@@ -179,6 +179,11 @@ def _found(document: object, note: Note) -> list[Any]:
         note("each list was read as a column. Set records to $ for the whole as one row.")
         return _records(list(lists), zip(*lists.values(), strict=True))
     if len(document) > 1 and all(are(dict, document.values())) and len(set(map(tuple, document.values()))) == 1:
+        keys = list(next(iter(document.values())))
+        # This is how pandas saves a table: for each column, its values by row number.
+        if keys == list(map(str, range(len(keys)))):
+            note("each object was read as a column. Set records to * to read them as rows.")
+            return _records(list(document), zip(*map(dict.values, document.values()), strict=True))
         records = list(_entries([document])[0])
         note(f"each value of the object was read as a row, with its name in [{next(iter(records[0]))}].")
         return records

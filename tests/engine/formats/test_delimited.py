@@ -13,7 +13,7 @@ HEADER, FIRST, SECOND = CLEAN.splitlines()
 FORMS = {
     **{f"separator {mark!r}": CLEAN.replace(",", mark) for mark in (";", "\t", "|", ", ", " | ")},
     **{f"line end {end!r}": CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", ",\n", ",,,\n", "\n\n")},
-    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")},
     "no last line end": CLEAN.strip(),
     "end of file mark": CLEAN + "\x1a",
     "sep line": "sep=^\n" + CLEAN.replace(",", "^"),

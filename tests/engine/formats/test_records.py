@@ -118,3 +118,9 @@ def test_spans_push_later_cells_along():
     page = """<table><tr><td>a<td rowspan=3 colspan=2>b<td>c<td rowspan=2>d<td>e
     <tr><td rowspan=2>f<td>g<td>h<tr><td colspan=2>i<td>j</table>"""
     assert read(page, header="none", merged="all").frame.rows() == list(map(tuple, ["abbcde", "fbbgdh", "fbbiij"]))
+
+
+def test_an_object_of_numbered_values_is_read_as_columns():
+    content = '{"Ward": {"0": "Ash", "1": "Elm"}, "Beds": {"0": 4, "1": 7}}'
+    assert read(content).table == [["Ward", "Beds"], ["Ash", 4], ["Elm", 7]]
+    assert read(content, records="*").frame["key"].to_list() == ["Ward", "Beds"]
