@@ -9,6 +9,7 @@ from ..model.names import fold
 from ..model.problems import ChainsheetError
 from ..values.inference import Note
 from .blocks import Block
+from .footers import TAIL_ROWS, footer_size
 from .headers import PLACEHOLDER, TEXT, Row, label, sort_of, summary
 from .options import ReadOptions
 
@@ -36,10 +37,17 @@ def first_table(block: Block, options: ReadOptions, note: Note, previous_row: in
                 f"to keep if it is data. To read that table instead, set header to {row}."
             )
         note(f"{shown} starts another table, so all from there on was skipped.")
-        first = block.rows_between(0, place if end is None else end)
-        columns = {name: lanes for name, lanes in first.columns.items() if lanes or not _UNNAMED.fullmatch(name)}
-        return replace(first, columns=columns, more=False)
+        return _down_to(block, place if end is None else end, options, note)
     return block
+
+
+def _down_to(block: Block, end: int, options: ReadOptions, note: Note) -> Block:
+    """Without the remarks above `end`, and without the columns that only the other table fills."""
+    upper = block.rows_between(0, end)
+    columns = {name: lanes for name, lanes in upper.columns.items() if lanes or not _UNNAMED.fullmatch(name)}
+    upper = replace(upper, columns=columns, more=False)
+    tail = list(map(upper.row, range(end)[-TAIL_ROWS - (options.skip_last or 0) :]))
+    return upper.rows_between(0, end - footer_size(tail, len(columns), options, note))
 
 
 def _suspects(block: Block, previous_row: int | None) -> list[int]:

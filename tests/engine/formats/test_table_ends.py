@@ -47,10 +47,10 @@ def test_stacked_tables_are_refused_and_each_can_be_read(saved, stack):
 
 
 @each_format
-def test_the_first_of_two_tables_loses_its_total_and_both_can_be_kept(saved):
-    content = saved([*SALES, ["Total", 15, None], [], *RENTS])
+def test_the_first_of_two_tables_loses_its_footer_and_both_can_be_kept(saved):
+    content = saved([*SALES, ["Total", 15, None], ["Source: the till", None, None], [], *RENTS])
     assert read(content, other_tables="skip").table == SALES
-    assert read(content, other_tables="keep").frame.height == 7
+    assert read(content, other_tables="keep").frame.height == 8
 
 
 @each_format
