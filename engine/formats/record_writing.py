@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import IO
 
 import polars as pl
+from polars.datatypes import DataTypeClass
 
 from ..model.problems import ChainsheetError
 from ..values.hidden import HIDDEN, column
@@ -63,7 +64,7 @@ def _leaves(values: pl.Series) -> list[pl.Series]:
     return _leaves(values.explode(empty_as_null=False)) if values.dtype.is_nested() else [values]
 
 
-def _for_json(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def _for_json(values: pl.Expr, dtype: pl.DataType | DataTypeClass) -> pl.Expr:
     """Polars puts decimals in quotes, so they are marked here, to be set free in the text."""
     if isinstance(dtype, pl.Struct) and dtype.fields:
         # A field's own name could be taken for a pattern.
@@ -77,7 +78,7 @@ def _for_json(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Exp
     return _iso(values, dtype) if dtype.is_temporal() else values
 
 
-def _iso(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def _iso(values: pl.Expr, dtype: pl.DataType | DataTypeClass) -> pl.Expr:
     if dtype == pl.Duration:
         # P1D alone could be a part number, so whole days are written with their time too.
         return values.dt.to_string("iso").str.replace("D$", "DT0S")

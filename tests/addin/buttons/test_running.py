@@ -248,3 +248,13 @@ def test_a_fault_on_a_sheet_that_was_never_made_is_still_told(windows):
     windows.open("\nSales | Read sheet | | Data\n | Write sheet | | Report\n | Write sheet | | Report!B1")
     assert windows.click("run", "A1") != 0
     assert "'Report'!" in windows.excel.dialogs[0]
+
+
+def test_a_renamed_chain_is_not_run_for_real(windows):
+    book = windows.open(ETL_Tests=TESTS)
+    windows.click("test_input", "A2", "Two")
+    windows.excel.do('Sheets("Chain Sales").Name = "Chain Orders"')
+    windows.go("A2", "Chain Orders")
+    assert windows.click("run") == 2
+    assert "'Two'" in windows.excel.dialogs[-1]
+    assert "Report" not in book.sheet_names()
