@@ -255,6 +255,11 @@ class RunContext(StepScope):
     def _mind_unwritten(self, touches: Sequence[Touch]) -> None:
         unwritten = self._run.unwritten
         if stale := next((each for each in unwritten if any(feeds(each, touch) for touch in touches)), None):
+            if self._run.preview is None and self.planned.is_source and stale.place in (Place.FILE, Place.DATABASE):
+                raise ChainsheetError(
+                    f"it reads {stale}, which a real run writes first, so its rows would be old ones. Take the rows "
+                    "with From, stop above it with --to, or in a test stand in for this step with $steps."
+                )
             self.note(f"it reads {stale} as it is now. A real run would have written there first.")
         unwritten += [
             each for each in touches if each.writes and each.place is not Place.SHEET and each not in unwritten

@@ -186,9 +186,20 @@ def test_all_runs_a_writer_before_a_reader_of_its_folder(tmp_path, read):
 
 
 @pytest.mark.parametrize("dry_run", [True, False])
-def test_a_dry_run_tells_of_reading_what_it_has_not_written(tmp_path, dry_run):
+def test_a_dry_run_does_not_read_what_it_has_not_written(tmp_path, dry_run):
     (tmp_path / "stage.csv").write_text("Qty\n1\n")
     chain = '| Records | | {"Qty": 4}\n| Write file | | stage.csv\nAgain | Read file | | stage.csv'
     ran = run_chain(tmp_path, chain, dry_run=dry_run)
-    assert ran.rows == [{"Qty": 1 if dry_run else 4}]
-    assert any("as it is now" in note for note in ran.step("Again").notes) == dry_run
+    assert "which a real run writes first" in ran.report.message if dry_run else ran.rows == [{"Qty": 4}]
+
+
+def test_a_dry_run_may_attach_a_file_that_it_has_not_written(tmp_path):
+    (tmp_path / "stage.csv").write_text("Qty\n1\n")
+    chain = """
+    | Records | | {"Qty": 4}
+    | Write file | | stage.csv
+    | Send mail | | ops@example.com
+    | | subject | Stock
+    | | attachments | stage.csv
+    """
+    assert run_chain(tmp_path, chain, dry_run=True).report.status == "ok"
