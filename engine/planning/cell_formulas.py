@@ -16,6 +16,8 @@ from ..model.limits import FORMULA_NESTING
 from ..model.names import find, fold
 from ..model.problems import ChainsheetError
 from .parameters import Unknown
+lazy from ..xlsx.package import Package
+lazy from ..xlsx.workbook import Workbook
 
 
 class _CellScope(Struct, frozen=True):
@@ -97,14 +99,12 @@ class CellFormulas:
         return self._staleness[place, unsaved]
 
     def _trace(self, place: CellRef, formula: str, saved: CellValue, unsaved: frozenset[str]) -> str | None:
-        areas, names, volatile = formulas.cell_references(formula, place.sheet)
-        wanted = set(map(fold, names))
-        named = [(each.sheet, each.area) for each in self._book.named_areas() if fold(each.name) in wanted]
+        areas, volatile = self._references(formula, place.sheet)
         reasons = []
         if not self._book.live:
             reasons += ["has no saved result"] if saved is None else []
             reasons += ["depends on the day or on cells that cannot be traced"] if volatile else []
-        for sheet, area in (*areas, *named):
+        for sheet, area in areas:
             if fold(sheet) in unsaved:
                 raise ChainsheetError(
                     f"the formula in {place} reads {sheet}, which this run has rewritten. "
@@ -116,6 +116,19 @@ class CellFormulas:
             for each, cell in self._cells(sheet, area):
                 reasons += filter(None, [self._why_stale(each, cell, unsaved)])
         return reasons[0] if reasons else None
+
+    def _references(self, formula: str, sheet: str) -> tuple[list[tuple[str, Area]], bool]:
+        """The areas that it reads and whether it is volatile, also through names that stand for formulas."""
+        areas, names, volatile = formulas.cell_references(formula, sheet)
+        followed = list(dict.fromkeys(map(fold, names)))
+        for name in followed:
+            named = [(each.sheet, each.area) for each in self._book.named_areas() if fold(each.name) == name]
+            areas += named
+            if not named and (meaning := Workbook(Package(self._book.data_file(sheet))).formula_of(name)):
+                more, further, changes = formulas.cell_references(f"={meaning}", sheet)
+                areas, volatile = areas + more, volatile or changes
+                followed += [each for each in dict.fromkeys(map(fold, further)) if each not in followed]
+        return areas, volatile
 
     def _grid(self, sheet: str) -> Grid:
         name = find(sheet, self._book.sheet_names())
