@@ -46,6 +46,10 @@ def read_html(source: Source, options: ReadOptions, request: Request) -> Iterato
     text = whole_text(source, options.encoding or source.charset or encoding, request.note)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     page = etree.fromstring(_BREAK.sub(" <", text).encode(), parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise ChainsheetError(
+            "the page has too many unclosed tags to be read to its end. Save it again from a browser."
+        )
     table = _choose(page, options.table, request.note)
     _leave_only_text(table)
     lines = _ROWS(table)
