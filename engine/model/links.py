@@ -47,7 +47,10 @@ class Outcome(Struct, frozen=True):
     outcome: str
 
     def __str__(self) -> str:
-        return f"{bracket_if_needed(self.step)}.{self.outcome}" if self.step else self.outcome
+        if not self.step:
+            return self.outcome
+        like_a_condition = re.match("(?i)(failed|always) (and|or) ", self.step)
+        return f"{f'[{self.step}]' if like_a_condition else bracket_if_needed(self.step)}.{self.outcome}"
 
 
 class When(Struct, frozen=True):

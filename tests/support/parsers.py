@@ -114,7 +114,12 @@ EXAMPLES = {
         'EDATE([d], [a]) - DATE(2025, [a], 0) + COUNTIF([t], ">=1") / VALUE(SUBSTITUTE([t], "x", "1"))',
     ],
     template: ["a ${[b:c]:0.0} $${x} ${param:p} ${secret: S} ${Step.rows}"],
-    links: ["A, #[B, v1.2].error, C.[left only]", "A.ok and [B.c].failed or always", "A.ok and [ ].failed"],
+    links: [
+        "A, #[B, v1.2].error, C.[left only]",
+        "A.ok and [B.c].failed or always",
+        "A.ok and [ ].failed",
+        "[failed or late].ok",
+    ],
     format_code: [
         '[>=100]#,##0.00,"k";[Red](0.0%);# ??/??;@',
         "[$-409]ddd d mmm yy h:mm:ss.00 AM/PM",
