@@ -9,7 +9,6 @@ from .init import copy_data, init, missing_data
 from .opening import open_book
 from .options import Options
 from .run import run
-from .tree import tree
 
 WORKBOOK = "Chainsheet demo.xlsx"
 
@@ -26,7 +25,4 @@ def demo(folder: Path, options: Options) -> tuple[Path, RunReport]:
         copy_data(missing_data(_TEMPLATE, path.parent, keep_changed=True))
     else:
         raise Refused(f"{path} has no chain {_CHAIN}, so it was left alone. Give demo another folder.")
-    book = open_book(path)
-    report = run(book, [_CHAIN], options=options)
-    tree(book, save=True)
-    return path, report
+    return path, run(open_book(path), [_CHAIN], options=options)

@@ -28,6 +28,7 @@ from ..xlsx.workbook import Workbook
 from .editing import DraftBook, TidyChains
 from .editing.snapshot import is_chain_sheet, writing
 from .opening import open_book
+lazy from .tree import tree
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
 
@@ -77,6 +78,8 @@ def init(path: Path, *, template: str | None = None, export: Path | None = None)
         _check_free(book, exported, about)
         sheets, notes = _build(book, exported, about, path.name)
     copy_data(data)
+    if book is None and about and about.tree:
+        tree(open_book(path), save=True)
     return Started(path, book is None, sheets, tuple(data), notes)
 
 

@@ -54,6 +54,8 @@ class About(BaseModel):
     tables: Mapping[str, Mapping[str, str | int]]
     """For each result, its columns: a number format or, for text, a width."""
     chart: Chart | None = None
+    tree: bool = False
+    """Whether a new workbook starts with its `ETL Tree`."""
 
 
 def welcome(about: About, workbook: str, linkable: Sequence[str]) -> list[Change]:

@@ -53,6 +53,7 @@ def test_a_template_runs_at_once_and_passes_its_own_tests(tmp_path, template):
 
     workbook = openpyxl.load_workbook(path)
     assert workbook.active.title == "Start here"
+    assert ("ETL Tree" in workbook) == (template == "tour")
     for sheet in about.results:
         header, first, *_ = workbook[sheet].values
         assert (header, bool(first[0])) == (tuple(about.tables[sheet]), True)
