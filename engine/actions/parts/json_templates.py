@@ -4,10 +4,16 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from datetime import date, time
 from decimal import Decimal
+from types import NoneType
 
+from msgspec import Raw
+from msgspec.json import encode
+
+from ...model.problems import ChainsheetError
 from ..context import Piece
+
+_AS_IT_IS = {str, int, bool, NoneType}
 
 
 def json_of(pieces: Sequence[Piece]) -> str:
@@ -26,15 +32,16 @@ def json_of(pieces: Sequence[Piece]) -> str:
 
 def json_value(value: object) -> str:
     """Unlike `json.dumps`, this keeps a decimal's digits and never writes NaN."""
-    match value:
-        case dict():
-            return "{" + ",".join(f"{json_value(str(key))}:{json_value(each)}" for key, each in value.items()) + "}"
-        case list() | tuple():
-            return "[" + ",".join(map(json_value, value)) + "]"
-        case Decimal():
-            return format(value, "f")
-        case float():
-            return f"{value:.15g}" if math.isfinite(value) else "null"
-        case date() | time():
-            return json.dumps(value.isoformat())
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return encode(_with_numbers_spelt(value), enc_hook=str).decode()
+
+
+def _with_numbers_spelt(value: object) -> object:
+    if isinstance(value, dict):
+        return {str(key): each if type(each) in _AS_IT_IS else _with_numbers_spelt(each) for key, each in value.items()}
+    if isinstance(value, float):
+        if math.isinf(value):
+            raise ChainsheetError("a value is infinity, which JSON cannot hold. Filter it out or replace it.")
+        return None if math.isnan(value) else Raw(f"{value:.15g}")
+    if isinstance(value, list | tuple):
+        return list(map(_with_numbers_spelt, value))
+    return Raw(format(value, "f")) if isinstance(value, Decimal) else value

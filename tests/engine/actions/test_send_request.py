@@ -1,3 +1,4 @@
+import math
 from datetime import date
 from decimal import Decimal
 
@@ -28,6 +29,11 @@ def test_each_row_goes_as_json_with_its_types(send, site):
     send([["a", "b", "c", "d"], ['"x"\n', Decimal("12345678901234567.10"), date(2025, 3, 1), 0.1 + 0.2]])
     assert site.heard[0].body == rb'{"a":"\"x\"\n","b":12345678901234567.10,"c":"2025-03-01","d":0.3}'
     assert site.heard[0].headers["Content-Type"] == "application/json"
+
+
+def test_infinity_stops_the_step_before_any_row_has_gone(tmp_path, site):
+    ran = run_chain(tmp_path, f"| Send request | | {site.url}", tables={"Rows": [["a"], [1.0], [math.inf]]}, trust=True)
+    assert ("infinity" in ran.report.message, site.heard) == (True, [])
 
 
 def test_a_batch_never_mixes_rows_for_different_addresses(send, site):
