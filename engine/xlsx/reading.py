@@ -18,7 +18,7 @@ from .workbook import Workbook
 WHOLE_SHEET = Area(1, 1, EXCEL_ROWS, EXCEL_COLUMNS)
 
 _FUNCTION_PREFIX = re.compile(r'("[^"]*")|_xl(?:fn|ws|pm)\.')
-_FEED_BYTES = 64 * 1024
+_FEED_BYTES = 8 * 1024
 _column_number = lru_cache(EXCEL_COLUMNS)(column_number)
 
 
@@ -50,10 +50,13 @@ class CellReader:
                 number = int(row.get("r") or number + 1)
                 if number > area.bottom:
                     break
+                has_formulas = next(row.iter("{*}f"), None) is not None
                 for column, cell in numbered_cells(row):
+                    if column > area.right and not has_formulas:
+                        break
                     if not len(cell):
                         continue
-                    text = formula_text(cell, number, column, shared)
+                    text = formula_text(cell, number, column, shared) if has_formulas else ""
                     if area.contains(number, column):
                         number_format = self.formats.get(cell.get("s", "0"), "General")
                         value = self.value(cell, number_format)
