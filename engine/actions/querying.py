@@ -28,8 +28,8 @@ class Sql(Action):
 
     The query sees nothing but these tables: no file, address or database. Write a name with spaces in brackets
     or double quotes. A `${name}` is passed as a value, never as SQL. The dialect is that of polars, close to
-    PostgreSQL, and the arithmetic is SQL's rather than Excel's. A query that groups or joins and has no ORDER BY
-    is sorted by its columns, so that each run gives the same order.
+    PostgreSQL, and the arithmetic is SQL's rather than Excel's: ROUND takes a half to the even digit. A query that
+    groups or joins and has no ORDER BY is sorted by its columns, so that each run gives the same order.
     """
 
     name = "SQL"
