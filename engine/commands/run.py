@@ -12,23 +12,23 @@ from ..model.limits import EXCEL_ROWS
 from ..model.problems import Cancelled, ChainsheetError, InvalidChain, Refused, Severity
 from ..model.report import Monitor, Preview, RunReport, Status
 from ..planning.advice import has_target
-from ..planning.ordering import writers_first
 from ..planning.plan import Plan, PlannedStep
 from ..running.outcomes import result_steps
 from ..running.run import Run
 from ..sheets.ownership import is_users
-from ..sheets.problems import problems_sheet
 from ..values.hidden import only_visible
 from ..xlsx.file_book import FileBook
 from .locking import sole_run
 from .options import DEFAULTS, Options
-from .preview import find_step
-from .profiling import profile as profile_columns
 from .saving import announce, refuse_unwritable, save
 from .setting_up import SetUp, set_up
 from .validate import check_before_running, ordered
+lazy from ..planning.ordering import writers_first
 lazy from ..running.spark.chain_run import chain_runs_on
 lazy from ..running.spark.cluster import connected
+lazy from ..sheets.problems import problems_sheet
+lazy from .preview import find_step
+lazy from .profiling import profile as profile_columns
 
 
 def run(

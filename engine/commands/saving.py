@@ -18,11 +18,11 @@ from ..running.run import PendingChange, Run
 from ..sheets.log import log_changes
 from ..sheets.ownership import is_users
 from ..sheets.page import fresh_sheet
-from ..sheets.preview import debug_sheet, preview_sheet
-from ..sheets.problems import problems_sheet
 from ..sheets.reading import read_definitions
 from ..sheets.status import status_changes
 from .setting_up import SetUp
+lazy from ..sheets.preview import debug_sheet, preview_sheet
+lazy from ..sheets.problems import problems_sheet
 
 _MOST_NAMED = 10
 

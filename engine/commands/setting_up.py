@@ -21,10 +21,10 @@ from ..planning.workspace import Occasion, Workspace
 from ..running.chain_run import ChainRun
 from ..running.run import Run
 from ..running.spool import Table
-from ..sheets.given_rows import NO_CHAIN, given_rows, given_values
 from ..sheets.reading import read_definitions
 from .opening import open_book
 from .options import Options
+lazy from ..sheets.given_rows import NO_CHAIN, given_rows, given_values
 
 
 class SetUp(Struct, frozen=True):

@@ -16,7 +16,6 @@ from ..planning.checking import Checker
 from ..planning.ordering import writers_first
 from ..planning.plan import PlannedStep
 from ..services.approval import Need, NeedsApproval
-from ..sheets.given_rows import NO_CHAIN, STEPS_KEY, expected_records, given_rows, given_values
 from ..sheets.ownership import refuse_if_users
 from ..sheets.problems import problems_sheet
 from ..values.hidden import visible
@@ -24,6 +23,7 @@ from ..values.kinds import kind_of
 from .options import DEFAULTS, Options
 from .setting_up import SetUp, set_up
 lazy from ..running.spark.checking import SparkChecker
+lazy from ..sheets.given_rows import NO_CHAIN, STEPS_KEY, expected_records, given_rows, given_values
 
 
 def validate(

@@ -23,14 +23,14 @@ from .csv_marks import without_last_lines
 from .csv_records import record_at
 from .csv_writing import FORMULA_START
 from .decoding import FIRST_BYTES, pieces
-from .fixed_width import as_delimited, guess_widths
 from .footers import TAIL_ROWS, footer_size
 from .headers import HEAD_ROWS, Row
-from .kept import kept_values
 from .options import ReadOptions, Request
 from .other_tables import first_table
 from .source import Source
 from .totals import without_total
+lazy from .fixed_width import as_delimited, guess_widths
+lazy from .kept import kept_values
 
 _GUARDED = f"^'({FORMULA_START})"
 _WRAPPED_LINE = re.compile(rb'(?m)^"((?:[^"\n]|"")*+)"\r?$')

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
-from uuid import uuid4
+lazy from uuid import uuid4
 
 import polars as pl
 

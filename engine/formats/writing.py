@@ -22,9 +22,9 @@ from ..values.publishing import Publication, explaining_write_faults
 from .csv_layout import separator_of
 from .csv_writing import write_csv
 from .decoding import checked_encoding
-from .record_writing import write_json, write_xml
 lazy from ..xlsx.blank import new_workbook
 lazy from ..xlsx.file_book import FileBook
+lazy from .record_writing import write_json, write_xml
 
 FORMATS = {
     ".csv": "csv",

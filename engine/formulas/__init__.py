@@ -3,12 +3,12 @@
 from .cells import cell_references, evaluate_cell
 from .computing import Computed, compute, evaluate
 from .formatting.plain import as_text
-from .formatting.showing import format_with, show
 from .formula import Formula, parse
 from .patterns import check_regex
 from .registry import EXAMPLE_ROWS, FunctionHelp, functions
 from .scope import Scope
 from .summarising import summarise
+lazy from .formatting.showing import format_with, show
 
 __all__ = [
     "EXAMPLE_ROWS",

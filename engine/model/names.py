@@ -1,9 +1,9 @@
 """How names that people type are matched, and what to suggest when one matches nothing."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import lru_cache
 from unicodedata import normalize
+lazy from difflib import get_close_matches
 
 _MOST_LISTED = 12
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}

@@ -15,12 +15,12 @@ from ..values.hidden import visible
 from . import run as thresholds
 from .context import RunContext
 from .outcomes import handler_row
-from .reading_each import read_for_each
 from .source_state import matched_files
 from .spool import Table
 from .stages import Stage
 from .step_run import StepRun, without_scratch
 from .surroundings import Surroundings
+lazy from .reading_each import read_for_each
 
 
 class NeedsHeldRows(Exception):

@@ -12,12 +12,12 @@ from .date_texts import declared_duration, declared_moment, declared_time, forma
 from .faults import Fault
 from .hidden import column
 from .inference import TEXT, Clues, choose, contradiction, ignore, infer_series
-from .json_text import parse_json
 from .kinds import DTYPES, KIND_NAMES, NUMERIC, Kind, kind_of, parse_kind
 from .locales import conventions_of
 from .number_texts import declared_digits
 from .plain_text import plain_text
 from .readings import Reading, is_filled, quickly
+lazy from .json_text import parse_json
 
 _MOMENTS = (Kind.DATE, Kind.DATETIME)
 _TRUTHS = {

@@ -2,8 +2,8 @@
 
 import io
 import zipfile
-from html import escape
 from pathlib import Path
+lazy from html import escape
 
 from ..values.publishing import explaining_write_faults
 from .markup import DECLARATION, escape_text

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from html import escape, unescape
+lazy from html import escape, unescape
 
 from ..model.cells import Area, CellRef, column_number
 from ..model.problems import Refused

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from html import escape
+lazy from html import escape
 
 from msgspec import Struct
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from html import escape
+lazy from html import escape
 
 import polars as pl
 from msgspec import Struct

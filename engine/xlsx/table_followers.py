@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from html import unescape
+lazy from html import unescape
 
 from msgspec.structs import replace
 

@@ -9,7 +9,6 @@ from ...values.kinds import NUMERIC, TEMPORAL, Kind
 from ..call import Call
 from ..coercion import filled, refuse_nested, to_moment, to_numeric
 from ..formatting.plain import in_batches
-from ..formatting.showing import format_of, format_with
 from ..precision import divide, nudged, power_of_ten
 from ..reading import by_distinct
 from ..registry import Category
@@ -17,6 +16,7 @@ from ..table import Table
 from ..value import NUMBER, TEXT, WHOLE, Error, Value
 from .rounding import to_places
 from .text import subject
+lazy from ..formatting.showing import format_of, format_with
 
 function = Category("Text")
 

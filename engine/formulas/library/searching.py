@@ -3,13 +3,13 @@
 import polars as pl
 
 from ..call import Call
-from ..formatting.showing import show
 from ..patterns import check_regex, has_wildcards, wildcard_pattern
 from ..ranges import Block
 from ..registry import Category
 from ..value import BOOLEAN, TEXT, WHOLE, Error, Value
 from .logic import choose, failing
 from .text import at_least, length, subject, within_a_cell
+lazy from ..formatting.showing import show
 
 function = Category("Text")
 
