@@ -49,7 +49,9 @@ class Part(Struct, frozen=True):
             if self.count is None:
                 request.note(_renumbered(message, shift))
 
-        for block in reader_of(Source(source.name, data=data), found, options)(replace(request, note=note)):
+        for block in reader_of(Source(source.name, data=data), found, options)(
+            replace(request, note=note, part_of=source)
+        ):
             if any(flaw.code == "quote" for flaw in block.flaws.values()):
                 raise ChainsheetError("a value runs on into the next part.")
             total += len(block)
