@@ -92,7 +92,7 @@ class Body:
             quote_char='"' if quoted else None,
             null_values="" if quoted else None,
         )
-        return rows.select(names).collect()
+        return rows.select(names).collect().rechunk()
 
     def _regular(self, piece: bytes, places: Sequence[int], quoted: bool) -> pl.DataFrame | None:
         layout = self._layout
