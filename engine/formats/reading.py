@@ -17,7 +17,7 @@ from ..values.hidden import column
 from ..values.inference import Clues
 from .blocks import Block
 from .options import Reader, ReadOptions, Request
-from .remembered import REMEMBERED_BYTES, read_once
+from .remembered import REMEMBERED_BYTES, read_once, two_at_a_time
 from .settling import origin_labels, settle
 from .source import Source, unpack
 from .stacking import FLAW_COLUMNS, Stack, gathered
@@ -75,7 +75,9 @@ def read_sources(sources: Sequence[Source], options: ReadOptions, run: Run) -> p
             reader = partial(read_once, reader, source, repr(options), run.checking)
         readers.append((source.name, reader))
     large = sum(source.size for source, _ in files) > STREAMED_BYTES
-    return read_table(readers, options, run, streams=large and all(found in STREAMED for _, found in files))
+    streams = large and all(found in STREAMED for _, found in files)
+    paired = len(files) > 1 and all(found == "workbook" and each.size <= _WHOLE_WORKBOOK_BYTES for each, found in files)
+    return read_table(readers, options, run, streams=streams, paired=paired)
 
 
 def count_rows(source: Source, options: ReadOptions) -> int:
@@ -90,7 +92,12 @@ def reader_of(source: Source, found: str, options: ReadOptions) -> Reader:
 
 
 def read_table(
-    readers: Sequence[tuple[str, Reader]], options: ReadOptions, run: Run, *, streams: bool = False
+    readers: Sequence[tuple[str, Reader]],
+    options: ReadOptions,
+    run: Run,
+    *,
+    streams: bool = False,
+    paired: bool = False,
 ) -> pl.LazyFrame:
     """The rows of all these files, typed, less the bad ones."""
     head = 0 if run.checking else run.limit
@@ -104,7 +111,7 @@ def read_table(
             and (rows := in_one_pass(readers, options, run, clues)) is not None
         ):
             return rows
-        return _held(readers, options, run, clues, head)
+        return _held(readers, options, run, clues, head, paired)
     except ChainsheetError as error:
         # The file may be mended or replaced before the run, so its contents do not make a chain invalid.
         if run.checking and not error.setting:
@@ -113,13 +120,13 @@ def read_table(
 
 
 def _held(
-    readers: Sequence[tuple[str, Reader]], options: ReadOptions, run: Run, clues: Clues, head: int | None
+    readers: Sequence[tuple[str, Reader]], options: ReadOptions, run: Run, clues: Clues, head: int | None, paired: bool
 ) -> pl.LazyFrame:
     stack, labels, cut_short = Stack(options), origin_labels(options), False
 
     def frames() -> Iterator[pl.DataFrame]:
         nonlocal cut_short
-        for file, block in blocks_of(readers, run, Request(run.note, head)):
+        for file, block in blocks_of(readers, run, Request(run.note, head), paired=paired):
             cut_short = cut_short or (head is not None and block.more)
             yield stack.frame(file, block, labels)
 
@@ -159,14 +166,16 @@ def in_one_pass(
     return settlement.finish(rows, run.reject)
 
 
-def blocks_of(readers: Sequence[tuple[str, Reader]], run: Run, request: Request) -> Iterator[tuple[str, Block]]:
+def blocks_of(
+    readers: Sequence[tuple[str, Reader]], run: Run, request: Request, *, paired: bool = False
+) -> Iterator[tuple[str, Block]]:
     """With a `head`, each file gives at least one block, so that every column is known."""
-    seen, said = 0, Counter[str]()
-    for file, reader in readers:
+    seen, said, request = 0, Counter[str](), replace(request, tick=run.tick)
+    for file, reader in two_at_a_time(readers, request) if paired else readers:
         prefix = f"{file}: " if file else ""
         counts = Counter[str]()
         try:
-            for block in reader(replace(request, note=partial(_note, request, prefix, said), tick=run.tick)):
+            for block in reader(replace(request, note=partial(_note, request, prefix, said))):
                 run.tick()
                 if block.flaws and not run.takes_bad_rows and not run.checking:
                     _refuse_flaws(block, None if request.head is None else request.head - seen)

@@ -1,11 +1,14 @@
-"""Validation reads all of a file that cannot be streamed, and the run that follows takes over what it found."""
+"""Small files that are read whole ahead of need: by validation for the run that follows, or on another thread."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Lock
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..model.problems import ChainsheetError
 from .blocks import Block
 from .options import Reader, Request
 from .source import Source
@@ -51,6 +54,25 @@ def read_once(reader: Reader, source: Source, options: str, checking: bool, requ
         found = _Found(content, list(reader(replace(request, note=notes.append))), notes)
     if checking and not any(block.more for block in found.blocks):
         _memory.keep(key, found)
-    for message in found.notes:
+    return _replayed(found.blocks, found.notes, request)
+
+
+def two_at_a_time(readers: Sequence[tuple[str, Reader]], request: Request) -> Iterator[tuple[str, Reader]]:
+    """The same readers, their work already done. While calamine parses one workbook, Python is free for another."""
+
+    def done(file: str, reader: Reader) -> tuple[str, Reader]:
+        notes: list[str] = []
+        try:
+            return file, partial(_replayed, list(reader(replace(request, note=notes.append))), notes)
+        except ChainsheetError:
+            # It fails again in its turn.
+            return file, reader
+
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(done, *zip(*readers, strict=True), buffersize=4)
+
+
+def _replayed(blocks: list[Block], notes: list[str], request: Request) -> Iterator[Block]:
+    for message in notes:
         request.note(message)
-    return iter(found.blocks)
+    return iter(blocks)

@@ -43,6 +43,7 @@ class SheetRows:
 
     def __init__(self, xml: bytes | memoryview, root: Element) -> None:
         self._xml = xml
+        self._last_found = range(0), 0
         self._holder = etree.Element(root.tag, nsmap=root.nsmap)
         self._holder_tag = etree.tostring(self._holder)[:-2] + b">"
         self._edited: dict[int, Row] = {}
@@ -57,6 +58,7 @@ class SheetRows:
     @xml.setter
     def xml(self, xml: bytes) -> None:
         self._xml, self._edited, self._pending = xml, {}, []
+        self._last_found = range(0), 0
         self._holder.clear()
 
     def hold(self, pattern: re.Pattern[bytes]) -> bool:
@@ -124,6 +126,9 @@ class SheetRows:
 
     def _offset(self, number: int) -> int:
         """Where the first stored row of at least this number starts."""
+        numbers, start = self._last_found
+        if number in numbers:
+            return start
         low, high, start = 0, len(self._xml), len(self._xml)
         while low < high:
             middle = (low + high) // 2
@@ -132,6 +137,9 @@ class SheetRows:
                 low = found.end()
             else:
                 high, start = middle, found.start() if found else start
+        # New rows come in runs, all of which lie in one gap.
+        found = ROW_START.match(self._xml, start)
+        self._last_found = range(number, (int(found[1]) if found else EXCEL_ROWS) + 1), start
         return start
 
     def _settled(self) -> bytes | memoryview:

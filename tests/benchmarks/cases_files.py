@@ -8,12 +8,15 @@ import polars as pl
 from harness import Case, Race, step_runner
 
 from chainsheet.engine.formats.writing import write_rows
+from support.needs import convert_with_libreoffice
+from support.reading import binary_workbook
 
 SIZES = {"small": 1_000, "large": 200_000}
 READERS = {
     "csv": partial(pd.read_csv, parse_dates=["Day"]),
     "csv.gz": partial(pd.read_csv, parse_dates=["Day"]),
     "xlsx": partial(pd.read_excel, engine="openpyxl"),
+    **dict.fromkeys(("xls", "xlsb", "ods"), partial(pd.read_excel, engine="calamine")),
     "json": pd.read_json,
     "jsonl": partial(pd.read_json, lines=True),
     "xml": pd.read_xml,
@@ -29,8 +32,8 @@ WRITERS = {
     "xml": lambda table, path: table.to_xml(path, index=False),
     "parquet": lambda table, path: table.to_parquet(path),
 }
-# Pandas needs minutes for these at the full size.
-SLOW_IN_PANDAS = {"html": 10, "xml": 4}
+# Pandas needs minutes for these at the full size, and an xls cannot hold it.
+FEWER_ROWS = {"html": 10, "ods": 4, "xml": 4, "xls": 4, "xlsb": 4}
 
 
 def sales(count, seed=1):
@@ -52,7 +55,7 @@ def sales(count, seed=1):
 
 
 def rows_for(ending, size, scale):
-    return sales(max(int(SIZES[size] * scale / (SLOW_IN_PANDAS.get(ending, 1) if size == "large" else 1)), 20))
+    return sales(max(int(SIZES[size] * scale / (FEWER_ROWS.get(ending, 1) if size == "large" else 1)), 20))
 
 
 def same_rows(ours, theirs):
@@ -64,6 +67,11 @@ def same_rows(ours, theirs):
 def save(rows, path):
     if path.suffix == ".html":
         rows.to_pandas().to_html(path, index=False)
+    elif path.suffix in (".xls", ".ods"):
+        save(rows, path.with_suffix(".xlsx"))
+        convert_with_libreoffice([path.with_suffix(".xlsx")], path.suffix[1:], path.parent)
+    elif path.suffix == ".xlsb":
+        path.write_bytes(binary_workbook([rows.columns, *rows.cast({"Day": pl.String}).rows()]))
     elif path.suffix == ".txt":
         texts = pl.concat([pl.DataFrame({name: [name] for name in rows.columns}), rows.cast(pl.String)])
         texts.select(pl.concat_str(pl.all().str.pad_end(24))).write_csv(path, include_header=False)

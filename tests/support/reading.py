@@ -1,9 +1,11 @@
 """Reads files through the readers alone, with no workbook or runner around them."""
 
 import io
+import struct
 import tempfile
 import zipfile
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 
 import openpyxl
@@ -107,3 +109,22 @@ def rewritten(content, part, change):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     return zipped(members | {part: change(members[part])})
+
+
+def binary_workbook(rows):
+    """An xlsb, with records as [MS-XLSB] lays them out. Bytes stand for an error value's code."""
+
+    def record(kind, data=b""):
+        return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(data)]) + data
+
+    def cell(column, value):
+        place = struct.pack("<II", column, 0)
+        if isinstance(value, str):
+            return record(6, place + struct.pack("<I", len(value)) + value.encode("utf-16-le"))
+        return record(3, place + value) if isinstance(value, bytes) else record(5, place + struct.pack("<d", value))
+
+    parts = [record(129), record(148, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1)), record(145)]
+    for number, row in enumerate(rows):
+        parts += [record(0, struct.pack("<I", number) + bytes(13)), *map(cell, range(len(row)), row, strict=True)]
+    blank = (files("pyopenvba") / "_templates/blank_files/blank_workbook.xlsb").read_bytes()
+    return rewritten(blank, "xl/worksheets/sheet1.bin", lambda _: b"".join([*parts, record(146), record(130)]))

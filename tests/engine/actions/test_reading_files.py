@@ -75,6 +75,20 @@ def test_listed_files_can_be_filtered_and_read(tmp_path):
     assert run_chain(tmp_path, chain).frame.select("Name", "n").rows() == [("a [1].csv", 1)]
 
 
+def test_a_folder_of_workbooks_keeps_its_order_and_names_the_one_at_fault(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(12):
+        rows = [[f"Week {number}"], [], ["Week", "Qty"], *[[number, 1]] * (400 if number % 2 else 1)]
+        (tmp_path / "in" / f"{number}.xlsx").write_bytes(workbook(rows))
+    applied = run_action(tmp_path, "Read file", [(None, "in")])
+    assert applied.frame["Week"].rle().struct["value"].to_list() == list(range(12))
+    assert "7.xlsx: skipped 1 line above row 3: 'Week 7'." in applied.report.notes
+    (tmp_path / "in" / "5.xlsx").write_bytes(
+        rewritten(workbook(SALES), "xl/worksheets/sheet1.xml", lambda xml: xml[:-99])
+    )
+    assert "5.xlsx is damaged" in run_chain(tmp_path, "| Read file | | in").report.message
+
+
 def test_the_branches_workbooks_need_few_settings(tmp_path):
     folder = needs.corpus() / "jobs/branch-workbooks/input/branches"
     settings = [(None, f"{folder}/* 2025-03.xls*"), ("sheet", "Sales"), ("aliases", "Quantity = Qty")]

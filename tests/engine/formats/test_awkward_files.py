@@ -4,15 +4,13 @@ import gzip
 import io
 import json
 import re
-import struct
 from datetime import date, datetime, time
-from importlib.resources import files
 
 import openpyxl
 import pytest
 
 from chainsheet.engine.model.problems import ChainsheetError
-from support.reading import read, rewritten, workbook, zipped
+from support.reading import binary_workbook, read, rewritten, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
 SALES = [["Region", "Product", "Sales"], ["North", "Bolts", 100], ["North", "Nuts", 250.5], ["South", "Bolts", 75]]
@@ -40,25 +38,6 @@ def formatted(area, code):
             cell.number_format = code
 
     return edit
-
-
-def binary_workbook(rows):
-    """An xlsb, with records as [MS-XLSB] lays them out. Bytes stand for an error value's code."""
-
-    def record(kind, data=b""):
-        return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(data)]) + data
-
-    def cell(column, value):
-        place = struct.pack("<II", column, 0)
-        if isinstance(value, str):
-            return record(6, place + struct.pack("<I", len(value)) + value.encode("utf-16-le"))
-        return record(3, place + value) if isinstance(value, bytes) else record(5, place + struct.pack("<d", value))
-
-    parts = [record(129), record(148, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1)), record(145)]
-    for number, row in enumerate(rows):
-        parts += [record(0, struct.pack("<I", number) + bytes(13)), *map(cell, range(len(row)), row, strict=True)]
-    blank = (files("pyopenvba") / "_templates/blank_files/blank_workbook.xlsb").read_bytes()
-    return rewritten(blank, "xl/worksheets/sheet1.bin", lambda _: b"".join([*parts, record(146), record(130)]))
 
 
 CASES = {
