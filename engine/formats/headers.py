@@ -26,6 +26,7 @@ _ROWS_BELOW = 8
 PLACEHOLDER = re.compile(r"(?i)[-–—?.x*]+|#?n[/.]?[ad]\.?|tb[acd]|pending|none|null|nan|nil|unknown|missing")
 _RULE = re.compile(r":?[-=_]{2,}:?")
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
+_UNSEEN = re.compile("[\ufeff\u200b\ue000]")
 _DIGIT = re.compile(r"\d")
 TEXT, NUMBER, DATE = "text", "number", "date"
 
@@ -67,7 +68,7 @@ def label(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     text = "" if value is None else error_code(value) or str(value)
-    return " ".join(re.sub("[\ufeff\u200b\ue000]", "", text).split())
+    return " ".join(_UNSEEN.sub("", text).split())
 
 
 def summary(row: Row) -> str:

@@ -71,9 +71,9 @@ class SheetScan(Struct):
         )
 
 
-def scan_sheet(workbook: Workbook, sheet: SheetEntry) -> SheetScan:
+def scan_sheet(pieces: Iterable[tuple[bytes, str]]) -> SheetScan:
     scan = SheetScan()
-    for piece, tag in sheet_pieces(workbook, sheet):
+    for piece, tag in pieces:
         scan.extend(SheetScan.of(piece, tag))
     return scan
 

@@ -1,7 +1,7 @@
 """A workbook file of any format, and the cells of its sheets."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain, repeat
@@ -36,6 +36,7 @@ class Spreadsheet:
         self._name, self._content = source.name, source.read()
         self.xlsx: Workbook | None = None
         self._ods: Package | None = None
+        self._small_sheets: dict[str, list[tuple[bytes, str]]] = {}
         if self._content.startswith(b"PK"):
             package = Package(Path(source.name), self._content)
             if package.has("content.xml"):
@@ -84,13 +85,21 @@ class Spreadsheet:
             cells = top_cells(self.xlsx, entry, top + request.head + HEAD_ROWS)
             # Merges are listed after the last row, so they are fetched only if there is a gap that one may explain.
             if any(None in row for row in cells.rows[top - 1 : top + (20 if request.head else 0)]):
-                cells.merges = scan_sheet(self.xlsx, entry).merges
+                cells.merges = scan_sheet(self._pieces(sheet)).merges
         else:
-            cells, scan = self.raw_cells(sheet), scan_sheet(self.xlsx, entry)
+            cells, scan = self.raw_cells(sheet), scan_sheet(self._pieces(sheet))
             cells.merges, cells.untrusted = scan.merges, untrusted_cells(self.xlsx, entry, scan, request)
             _make_room(cells)
         cells.shown = shower(self.xlsx, entry, options, request)
         return cells
+
+    def _pieces(self, sheet: str) -> Iterable[tuple[bytes, str]]:
+        """A small sheet is unzipped only once."""
+        assert self.xlsx
+        pieces = sheet_pieces(self.xlsx, self.xlsx.worksheet(sheet))
+        if sheet not in self._small_sheets and not self.is_large(sheet):
+            self._small_sheets[sheet] = list(pieces)
+        return self._small_sheets.get(sheet, pieces)
 
     @cached_property
     def _calamine(self) -> calamine.CalamineWorkbook:
@@ -115,7 +124,7 @@ class Spreadsheet:
 
     def _refuse_sprawl(self, sheet: str) -> None:
         """Calamine makes room for every cell of the rectangle, however few are filled."""
-        if self.xlsx and (far := sprawl(partial(sheet_pieces, self.xlsx, self.xlsx.worksheet(sheet)))):
+        if self.xlsx and (far := sprawl(partial(self._pieces, sheet))):
             raise ChainsheetError(
                 f"the values of '{sheet}' spread over {far}, which is more than {SHEET_CELLS:,} cells. "
                 "Delete the stray cells far from the data."

@@ -13,7 +13,7 @@ from ..model.limits import EXCEL_COLUMNS, EXCEL_ROWS
 from ..model.names import fold
 from ..model.problems import ChainsheetError
 from ..xlsx.workbook import SheetEntry, Workbook
-from .sheet_scan import scan_sheet
+from .sheet_scan import scan_sheet, sheet_pieces
 
 Region = tuple[str, Area]
 """A folded sheet name and an area on it."""
@@ -68,7 +68,7 @@ def stale_cells(
         for name in {name for name, _ in run.reads} - seen:
             seen.add(name)
             if (other := workbook.find_tab(name)) and other.is_worksheet:
-                scan = scan_sheet(workbook, other)
+                scan = scan_sheet(sheet_pieces(workbook, other))
                 runs.extend(_runs(other.name, scan.formulas(), named, rewritten) if scan.formula_cells else ())
     stale, frontier = [], list(rewritten)
     while frontier:

@@ -7,6 +7,7 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import cast
 from urllib.parse import unquote
@@ -111,8 +112,7 @@ class Package:
         found = []
         for link in self.tree(relationships_part(part)).iterfind("{*}Relationship"):
             if link.get("TargetMode") != "External":
-                target = posixpath.join("/", posixpath.dirname(part), link.get("Target", "").replace("\\", "/"))
-                target = posixpath.normpath(target).lstrip("/")
+                target = _resolved(part, link.get("Target", ""))
                 kind = link.get("Type", "").rpartition("/")[2]
                 found.append(Relationship(link.get("Id", ""), kind, target if self.has(target) else unquote(target)))
         return found
@@ -144,6 +144,11 @@ class Package:
             yield data
         if (size, checksum) != (member.file_size, member.CRC):
             raise zipfile.BadZipFile(f"{member.filename} fails its checksum")
+
+
+@lru_cache(1_000)
+def _resolved(part: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), target.replace("\\", "/"))).lstrip("/")
 
 
 def _read_file(path: Path) -> bytes:

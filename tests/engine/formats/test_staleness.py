@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 
-from chainsheet.engine.formats.sheet_scan import scan_sheet
+from chainsheet.engine.formats.sheet_scan import scan_sheet, sheet_pieces
 from chainsheet.engine.formats.staleness import stale_cells
 from chainsheet.engine.model.cells import Area
 from chainsheet.engine.xlsx.package import Package
@@ -28,7 +28,7 @@ from support.reading import workbook
 def test_every_formula_of_a_column_is_followed(sheet, formulas, is_stale):
     book = Workbook(Package(Path("in.xlsx"), workbook([[f"={text}"] for text in formulas])))
     data = book.worksheet("Data")
-    found = stale_cells([(sheet, Area(4, 2, 9, 2))], "", book, data, scan_sheet(book, data).formulas())
+    found = stale_cells([(sheet, Area(4, 2, 9, 2))], "", book, data, scan_sheet(sheet_pieces(book, data)).formulas())
     assert bool(found) == is_stale
 
 
@@ -52,7 +52,10 @@ def test_names_are_followed_through_their_formulas(names, is_stale):
 
     book = Workbook(Package(Path("in.xlsx"), workbook([["=total+1"]], edit=define)))
     data = book.worksheet("Data")
-    assert bool(stale_cells([("out", Area(4, 2, 9, 2))], "", book, data, scan_sheet(book, data).formulas())) == is_stale
+    assert (
+        bool(stale_cells([("out", Area(4, 2, 9, 2))], "", book, data, scan_sheet(sheet_pieces(book, data)).formulas()))
+        == is_stale
+    )
 
 
 def test_a_name_of_one_sheet_is_followed_beside_the_workbooks():
@@ -62,4 +65,4 @@ def test_a_name_of_one_sheet_is_followed_beside_the_workbooks():
 
     book = Workbook(Package(Path("in.xlsx"), workbook([["=Total"]], edit=define)))
     data = book.worksheet("Data")
-    assert stale_cells([("out", Area(4, 2, 9, 2))], "", book, data, scan_sheet(book, data).formulas())
+    assert stale_cells([("out", Area(4, 2, 9, 2))], "", book, data, scan_sheet(sheet_pieces(book, data)).formulas())
