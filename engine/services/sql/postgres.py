@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import repeat
 from select import select
 from typing import Any, ClassVar
 
@@ -85,7 +86,8 @@ class Postgres(Database):
         if limit is not None:
             text = f"SELECT * FROM ({text}\n) AS rows LIMIT {limit}"
         for chunk in self._copied(text, ",".join(schema).encode() + b"\n"):
-            yield frame_of(names, map(_typed, pl.read_csv(chunk, schema=schema), types, scales, strict=True))
+            texts = pl.read_csv(chunk, schema=schema, quote_char='"' if b'"' in chunk else None)
+            yield frame_of(names, map(_typed, texts, types, scales, strict=True))
 
     def _fetched(self, query: Statement) -> Iterator[pl.DataFrame]:
         """SHOW, EXPLAIN and CALL fit in neither COPY nor a cursor on the server."""
@@ -101,9 +103,8 @@ class Postgres(Database):
         """Whole rows of CSV. libpq gives one at a time, and psycopg's own loop costs several times more."""
         pgconn = self.driver.pgconn
         with self.driver.cursor().copy(f"COPY ({text}\n) TO STDOUT (FORMAT csv)"):
-            receive, chunk = pgconn.get_copy_data, bytearray(header)
-            while True:
-                size, row = receive(1)
+            chunk = bytearray(header)
+            for size, row in map(pgconn.get_copy_data, repeat(1)):
                 if size > 0:
                     chunk += row
                     continue
