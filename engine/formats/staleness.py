@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import polars as pl
 from msgspec import Struct
@@ -78,7 +79,7 @@ def stale_cells(
         stale += found
         frontier = [run.place for run in found]
     why = ("depends on cells that a run has rewritten since Excel last calculated it", fix)
-    return {cell: why for run in stale if run.place[0] == fold(sheet.name) for cell in run.cells}
+    return dict.fromkeys(chain.from_iterable(run.cells for run in stale if run.place[0] == fold(sheet.name)), why)
 
 
 def _meet(first: Region, second: Region) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from array import array
+from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
 
@@ -16,7 +17,10 @@ from .number_texts import is_safe_number
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_LONG_NUMBER = r"(?:^|[:,\[])\s*-?[0-9.]*(?:[0-9]{13}\.[0-9]|[1-9][0-9.]{18}|[0-9][eE][-+]?[0-9]{3})[0-9.eE]*"
+_LONG_NUMBER = (
+    r"(?:^|[:,\[])\s*-?[0-9.]*(?:[0-9]{13}\.[0-9]|[1-9][0-9.]{18}|\.0*[1-9][0-9]{17}|[0-9][eE][-+]?[0-9]{3})[-+0-9.eE]*"
+)
+_FRACTION = r"^[:,\[]?\s*(-?[0-9]+(?:\.[0-9]+|(?:\.[0-9]+)?[eE][-+]?[0-9]+))$"
 _ESCAPED_COLON = re.compile(r"\\u003[aA]")
 _CONSTANTS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
 _SHORT = 10_000
@@ -32,6 +36,12 @@ class BadJson(ChainsheetError):
             f"the JSON is broken at line {error.lineno}, column {error.colno}"
             f"{f' (at {near})' if near else ''}: {self.cause}. Correct it there."
         )
+
+
+class _Fractions(dict[str, float | str]):
+    """The long fractions by their digits. Looking up any other converts it, with no call into Python."""
+
+    __missing__ = float
 
 
 def parse_json(text: str) -> object:
@@ -54,7 +64,7 @@ def parse_json(text: str) -> object:
 
 
 def _parsed(text: str) -> object:
-    fraction = _fraction if len(text) < _SHORT or _has_long_fraction(text) else None
+    fraction = _fraction if len(text) < _SHORT else _fraction_reader(text)
     leniently = partial(json.loads, text, strict=False, parse_float=fraction, parse_constant=_CONSTANTS.get)
     try:
         document = msgspec.json.Decoder(float_hook=fraction).decode(text)
@@ -71,10 +81,11 @@ def _has_every_key(document: object, text: str) -> bool:
         return False
 
 
-def _has_long_fraction(text: str) -> bool:
-    """A long whole number, such as an id, loses nothing and does not count."""
+def _fraction_reader(text: str) -> Callable[[str], float | str] | None:
+    """None if no fraction is long. A long whole number, such as an id, loses nothing and does not count."""
     found = pl.Series([text]).str.extract_all(_LONG_NUMBER).explode(empty_as_null=False)
-    return found.str.contains("[.eE]").any()
+    long = found.str.extract(_FRACTION).drop_nulls().unique().to_list()
+    return _Fractions(zip(long, map(_fraction, long), strict=True)).__getitem__ if long else None
 
 
 def _depth(text: str) -> int:

@@ -9,9 +9,11 @@ import polars as pl
 
 from ..model.limits import EXCEL_DIGITS
 
+_INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}
+
 
 def plain(value: object) -> object:
-    """What JSON can hold: numbers as numbers, dates as ISO text, blanks as None."""
+    """What JSON can hold: numbers as numbers, dates as ISO text, infinity as text, blanks as None."""
     if isinstance(value, pl.Series):
         value = value.to_list()
     if isinstance(value, dict):
@@ -21,7 +23,7 @@ def plain(value: object) -> object:
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        return value if math.isfinite(value) else _INFINITIES.get(value)
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):

@@ -2,7 +2,11 @@
 
 import polars as pl
 
+from .hidden import HIDDEN
+from .nested import AnyType, map_leaves
+
 _SECOND = 1_000_000
+_INFINITIES = {"inf": "Infinity", "-inf": "-Infinity"}
 
 
 def plain_text(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -18,9 +22,22 @@ def plain_text(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype == pl.Duration:
         return _hours_minutes_seconds(values.dt.total_microseconds())
     if dtype.is_nested():
-        wrapped = pl.struct(values.alias("v")).struct.json_encode()
-        return pl.when(values.is_not_null()).then(wrapped.str.strip_prefix('{"v":').str.head(-1))
+        return _as_json(values, dtype)
     return values.bin.encode("base64") if dtype == pl.Binary else values.cast(pl.String)
+
+
+def _as_json(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Polars would write infinity as null. So numbers go as marked text, and the finite ones are then set free."""
+    wrapped = pl.struct(map_leaves(values, dtype, _marked).alias("v")).struct.json_encode()
+    text = wrapped.str.strip_prefix('{"v":').str.head(-1).str.replace_all(f'"{HIDDEN}(-?[0-9][-+0-9.e]*)"', "${1}")
+    return pl.when(values.is_not_null()).then(text)
+
+
+def _marked(values: pl.Expr, dtype: AnyType) -> pl.Expr:
+    if not dtype.is_float():
+        return values
+    text = values.fill_nan(None).cast(pl.String)
+    return pl.when(values.is_finite()).then(HIDDEN + text).otherwise(text.replace(_INFINITIES))
 
 
 def _hours_minutes_seconds(microseconds: pl.Expr) -> pl.Expr:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from ..model.cells import CellRef
 from ..model.limits import EXCEL_CELL_CHARACTERS, EXCEL_DIGITS
 from ..values.hidden import only_visible
+from ..values.plain_text import plain_text
 from .rules import check_text, loses_digits, table_headers
 from .serials import USUAL_FORMATS, suits
 
@@ -74,7 +75,7 @@ def _storable(values: pl.Series) -> tuple[pl.Series, str]:
     if dtype.is_temporal():
         return values, USUAL_FORMATS["date" if dtype == pl.Date else "time" if dtype == pl.Time else "duration"]
     if dtype.is_nested():
-        return _as_json(values), "General"
+        return pl.select(plain_text(pl.lit(values), dtype)).to_series(), "General"
     if dtype == pl.Binary:
         return values.bin.encode("base64"), "General"
     if dtype.is_float() or dtype in (pl.Boolean, pl.Null):
@@ -89,9 +90,3 @@ def _storable_decimals(values: pl.Series, scale: int) -> tuple[pl.Series, str]:
     if (digits > EXCEL_DIGITS).any():
         return text, "General"
     return text.cast(pl.Float64), f"0.{'0' * scale}".rstrip(".") if scale <= 6 else "General"
-
-
-def _as_json(values: pl.Series) -> pl.Series:
-    value = pl.col("value")
-    encoded = pl.struct(value).struct.json_encode().str.strip_prefix('{"value":').str.strip_suffix("}")
-    return values.to_frame().select(pl.when(value.is_not_null()).then(encoded).alias("value")).to_series()

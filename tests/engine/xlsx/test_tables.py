@@ -90,6 +90,7 @@ def test_names_are_made_fit_for_a_table(path):
     ("series", "expected"),
     [
         (pl.Series([1e-300, float("inf"), float("nan"), None]), [1e-300, *[ErrorValue("#NUM!")] * 2, None]),
+        (pl.Series([[1.5, float("inf")]]), ['[1.5,"Infinity"]']),
         (pl.Series([0.1], dtype=pl.Float32), [0.1]),
         (pl.Series([1, -(2**63)]), ["1", "-9223372036854775808"]),
         (pl.Series([None, None], dtype=pl.Int64), [None, None]),
