@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 _GROWING = {"+", "-", "sum", "abs"}
 _WHOLE_TYPES = {"tinyint", "smallint", "int", "integer", "bigint", "int2", "int4", "int8"}
-_CHOOSING = {"case", "if", "coalesce", "ifnull", "nullif", "greatest", "least"}
+_CHOOSING = {"case", "if(", "coalesce(", "ifnull(", "nullif(", "greatest(", "least("}
 
 
 def may_grow(tokens: Sequence[str]) -> bool:
@@ -16,17 +16,27 @@ def may_grow(tokens: Sequence[str]) -> bool:
 
 
 def widened(tokens: Sequence[str]) -> list[str]:
-    """polars gives 32 bits to a cast to INT, and to a typed number that becomes a column."""
+    """polars gives 32 bits to a cast to INT, and to a typed number that becomes a column.
+
+    An expression must come out alike wherever it stands, or GROUP BY would not know it again.
+    """
     words = [token.lower() for token in tokens]
     within, result = [""], []
+    is_constant = False
     for token, before, word, after in zip(tokens, ["", *words], words, [*words[1:], ""], strict=False):
-        if word in ("(", "case"):
-            within.append(before if word == "(" else word)
+        closed = ""
+        if word == "case":
+            within.append(word)
+        elif word == "(":
+            within.append(f"{before}(")
         elif within[1:] and word == ("end" if within[-1] == "case" else ")"):
-            within.pop()
-        if word in _WHOLE_TYPES and (before == ":" or (before == "as" and within[-1].endswith("cast"))):
-            token = "HUGEINT"
-        elif word.isdecimal() and (within[-1] in _CHOOSING or after == "as"):
+            closed = within.pop()
+        is_constant = word in ("select", "distinct", ",") or (is_constant and (word.isdecimal() or word in "+-*"))
+        is_column = within[-1] in _CHOOSING or (is_constant and after == "as")
+        ends_cast = (before == ":" and word in _WHOLE_TYPES and after != "[") or (
+            closed.endswith("cast(") and before in _WHOLE_TYPES
+        )
+        if ends_cast or (word.isdecimal() and is_column and before != "interval"):
             token += "::HUGEINT"
         elif word == "(" and before in ("pow", "power"):
             # No room is enough for a power, so it is a number, as in PostgreSQL.

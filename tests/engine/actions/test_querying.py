@@ -94,3 +94,22 @@ def test_sums_and_differences_do_not_wrap_round(step, value):
 )
 def test_typed_numbers_and_casts_have_room_too(step, query, expected):
     assert step.values("SQL", [["N"], [3], [5]], query) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT N + 1 AS A FROM Input GROUP BY N + 1", [4, 6]),
+        ("SELECT N % 2 AS A FROM Input GROUP BY N % 2", [1]),
+        ("SELECT CAST(N / 2 AS INT) AS A FROM Input GROUP BY CAST(N / 2 AS INT)", [1, 2]),
+        ("SELECT CASE (N) WHEN 3 THEN 1 ELSE 2 END AS A FROM Input ORDER BY 1 DESC LIMIT 1", [2]),
+        ("SELECT IF(DATE '2025-01-02' - INTERVAL 1 DAY < DATE '2025-01-02', N, 0) AS A FROM Input", [3, 5]),
+    ],
+)
+def test_room_leaves_groups_places_and_intervals_alone(step, query, expected):
+    assert step.values("SQL", [["N"], [3], [5]], query) == expected
+
+
+def test_days_cast_to_int_do_not_pass_as_microseconds(step):
+    query = "SELECT CAST(DATE '2025-01-09' - DATE '2025-01-01' AS INT) AS A FROM Input"
+    assert "cannot be run" in step.refusal("SQL", [["N"], [3]], query)
