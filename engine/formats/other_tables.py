@@ -1,6 +1,7 @@
 """A second table below the first, whose rows would pass for more of its data."""
 
 import re
+from collections.abc import Callable, Sequence
 
 import polars as pl
 from msgspec.structs import replace
@@ -18,6 +19,9 @@ _MOST_TRIED = 10
 _TITLE_ROWS = 3
 _ROWS_BELOW = 3
 _WORD = r"^\s*\pL"
+_FOR_A_FIGURE = re.compile(
+    "free|included|unlimited|varies|poa|on request|sold out|out of stock|closed|absent|refused|don.t know|not .+|no .+"
+)
 _UNNAMED = re.compile("Column [0-9]+")
 
 
@@ -71,7 +75,9 @@ def _suspects(block: Block, previous_row: int | None) -> list[int]:
 def _end_above(block: Block, place: int, previous_row: int | None) -> int | None:
     """Where the rows above end, if a gap or a title sets this one apart from them."""
     top = place
-    while top > max(place - _TITLE_ROWS, 1) and len(_words(block.row(top - 1))) == 1 == _filled(block.row(top - 1)):
+    while top > max(place - _TITLE_ROWS, 1) and len(_words(block.row(top - 1))) == 1 == len(
+        _filled(block.row(top - 1))
+    ):
         top -= 1
     for start in range(top, place + 1):
         if block.rows[start] - (block.rows[start - 1] if start else previous_row or 0) > 1:
@@ -83,16 +89,28 @@ def _is_header(block: Block, place: int, end: int | None) -> bool:
     row = block.row(place)
     words = _words(row)
     below = [block.row(later) for later in range(place + 1, min(place + 1 + _ROWS_BELOW, len(block)))]
-    if not 1 < len(set(words.values())) == _filled(row) or not (block.more or any(_filled(one) > 1 for one in below)):
+    has_rows = block.more or any(len(_filled(one)) > 1 for one in below)
+    if not (has_rows and 1 < len(set(words.values())) == len(_filled(row))):
         return False
-    if len(set(words.values()) & set(map(fold, block.columns))) > 1:
+    first, last = block.row(0), block.row(max((place if end is None else end) - 1, 0))
+    nearby = {cell for one in (first, last, *below) for cell in _words(one).items()}
+    names = {column: word for column, word in words.items() if (column, word) not in nearby}
+    if len(set(names.values()) & set(map(fold, block.columns))) > 1:
         return True
-    last = block.row(max((place if end is None else end) - 1, 0))
-    were_figures = words.keys() & _figures(block.row(0)) & _figures(last)
-    become_figures = set(words).intersection(*map(_figures, below)) if below else set()
+    # A header names all that is below it, though its corner may be empty.
+    if _in_all(below, _filled) - words.keys() - {0}:
+        return False
+    headings = {column for column, word in names.items() if not _FOR_A_FIGURE.fullmatch(word)}
+    were_figures = headings & _in_all([first, last], _figures)
+    new_figures = headings & _in_all(below, _figures) - _figures(last)
     if end is None:
-        return len(were_figures) > 1 and bool(become_figures)
-    return bool(were_figures or become_figures - _figures(last)) or len(row) != len(last) == len(block.columns)
+        # With nothing to set it apart and no change below, it is a record with words for figures, as in a survey.
+        return len(were_figures) > 1 and bool(new_figures - _figures(first))
+    return bool(were_figures or new_figures) or len(row) != len(last) == len(block.columns)
+
+
+def _in_all(rows: Sequence[Row], columns_of: Callable[[Row], set[int]]) -> set[int]:
+    return set.intersection(*map(columns_of, rows)) if rows else set()
 
 
 def _words(row: Row) -> dict[int, str]:
@@ -104,5 +122,5 @@ def _figures(row: Row) -> set[int]:
     return {column for column, value in enumerate(row) if sort_of(value) not in (TEXT, None)}
 
 
-def _filled(row: Row) -> int:
-    return sum(sort_of(value) is not None for value in row)
+def _filled(row: Row) -> set[int]:
+    return {column for column, value in enumerate(row) if sort_of(value) is not None}

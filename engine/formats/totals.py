@@ -21,6 +21,8 @@ _TOTAL = re.compile(
     r"(?: general| général| generale)?\s?:?"
 )
 _CENT = 0.011
+_SHOWN = 0.005
+"""The share by which an average is off when it is shown to three digits."""
 
 type _Figure = tuple[str, str]
 """A column, and the decimal mark that it is read with. Types are not settled yet, so both are tried."""
@@ -46,7 +48,7 @@ def without_total(
     shown = f"row {block.rows[-1]}, {summary(list(last.values()))},"
     is_unlike_data = any(above.filled[name] >= above.count for name in block.columns.keys() - last.keys())
     # Such a row is no record, so its figures may be off by the rounding of the others, or by lines that are broken.
-    if above.adds_up(rounded=is_unlike_data) or (is_unlike_data and above.is_flawed):
+    if above.adds_up(rounded=is_unlike_data) or (is_unlike_data and (above.is_flawed or above.counts_or_averages())):
         note(f"{shown} is a total and was left out. Set total row to keep if it is data.")
         return block.rows_between(0, len(block) - 1)
     if is_unlike_data:
@@ -83,6 +85,14 @@ class _Above:
             if math.isclose(self._sums[figure], total, abs_tol=max(rounding, _CENT)):
                 return True
         return False
+
+    def counts_or_averages(self) -> bool:
+        """Under rates or ids, a row of totals holds these instead."""
+        return any(
+            total == self.count or math.isclose(self._sums[name, mark], total * (self.filled[name] - 1), rel_tol=_SHOWN)
+            for (name, mark), total in self._totals.items()
+            if total
+        )
 
 
 def _sum(lanes: Lanes, mark: str) -> float | None:

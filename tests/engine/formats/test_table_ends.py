@@ -17,7 +17,7 @@ STACKS = {
     "after a gap": (SALES, [[]], RENTS),
     "after a title": (SALES, [[], ["Our shops"], []], RENTS),
     "after a title with no gap": (SALES, [["Our shops"]], RENTS),
-    "with no gap": (SALES, [], RENTS),
+    "with no gap": (SALES, [], [["Rent", "Rates", "Shop"], [500, 20, "North"], [650, 30, "South"]]),
     "columns in another order": (SALES, [], [["Price", "Item", "Qty"], [1.5, "Oil", 7]]),
     "narrower": (SALES, [[]], [row[:2] for row in RENTS] + [["East", 1]] * 50),
     "wider": (SALES, [[]], [[*RENTS[0], "Staff"], ["North", 500, 20, 4], ["South", 650, 30, 5]]),
@@ -62,10 +62,26 @@ def test_the_first_of_two_tables_loses_its_footer_and_both_can_be_kept(saved):
         [["Oil", "lots", None]],
         [["Oil", "free", "free"]],
         [[], ["Drinks", None, None]],
+        [["Oil", "a few", "ask us"]],
+        [[], ["Oil", None, "ask us"]],
+        [[], ["Oil", "unlimited", "Free"]],
+        [[], ["Drinks", "Run by Ann", None]],
     ],
 )
 def test_an_odd_row_is_no_header(saved, odd):
     assert read(saved([*SALES, *odd, *SALES[1:]])).frame.height == 7
+
+
+@each_format
+def test_answers_that_repeat_their_columns_names_are_no_header(saved):
+    rows = [["Name", "Email", "Post"], ["Al", "Email", "Post"], [], ["Bo", "Email", "Post"], ["Cy", "Email", None]]
+    assert read(saved(rows)).frame.height == 3
+
+
+@each_format
+@pytest.mark.parametrize("figure", [3, 2.75])
+def test_a_total_may_hold_a_count_or_an_average(saved, figure):
+    assert read(saved([*SALES, ["Total", None, figure]])).table == SALES
 
 
 @each_format
