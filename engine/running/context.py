@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
+from msgspec.structs import replace
 
 from ..actions.base import Action
 from ..actions.context import Row
@@ -35,6 +36,7 @@ from .stages import Rewind
 from .step_run import SAMPLE_ROWS, StepRun, without_scratch
 from .surroundings import Surroundings
 from .taps import Listener, tap_columns, tap_rows
+lazy from ..actions.databases import ReadSql
 
 _MOST_WATCHED = 1_000
 _REASON_COLUMNS = (bad_rows.FILE, bad_rows.ROW, bad_rows.COLUMN, bad_rows.MESSAGE, bad_rows.SETTING)
@@ -82,7 +84,7 @@ class RunContext(StepScope):
         for touch in touches:
             self.permit(touch, final=False)
         if not self.publishes:
-            self._mind_unwritten(touches)
+            self._mind_unwritten(bound.action, touches)
         self.tolerates_unknown = False
         return bound.action, touches
 
@@ -252,14 +254,17 @@ class RunContext(StepScope):
     def tick(self) -> None:
         self._run.monitor.raise_if_cancelled()
 
-    def _mind_unwritten(self, touches: Sequence[Touch]) -> None:
+    def _mind_unwritten(self, action: Action, touches: Sequence[Touch]) -> None:
         unwritten = self._run.unwritten
-        if stale := next((each for each in unwritten if any(feeds(each, touch) for touch in touches)), None):
+        if stale := _first_feeding(unwritten, touches):
             if self._run.preview is None and self.planned.is_source and stale.place in (Place.FILE, Place.DATABASE):
-                raise ChainsheetError(
-                    f"it reads {stale}, which a real run writes first, so its rows would be old ones. Take the rows "
-                    "with From, stop above it with --to, or in a test stand in for this step with $steps."
-                )
+                # A query that does not name the table could reach it only through a view, so a note is enough.
+                read = [replace(touches[0], part=action.query.text)] if isinstance(action, ReadSql) else touches
+                if surely_stale := _first_feeding(unwritten, read):
+                    raise ChainsheetError(
+                        f"it reads {surely_stale}, which a real run writes first, so its rows would be old ones. Take "
+                        "the rows with From, stop above it with --to, or in a test stand in for this step with $steps."
+                    )
             self.note(f"it reads {stale} as it is now. A real run would have written there first.")
         unwritten += [
             each for each in touches if each.writes and each.place is not Place.SHEET and each not in unwritten
@@ -304,3 +309,7 @@ class RunContext(StepScope):
 
 def _only(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     return pl.DataFrame([rows[name] for name in schema], height=rows.height)
+
+
+def _first_feeding(written: Sequence[Touch], read: Sequence[Touch]) -> Touch | None:
+    return next((each for each in written if any(feeds(each, touch) for touch in read)), None)

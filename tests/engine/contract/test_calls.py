@@ -1,5 +1,8 @@
 """Chains that run other chains."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from chainsheet.engine.commands.options import Options
@@ -191,6 +194,22 @@ def test_a_dry_run_does_not_read_what_it_has_not_written(tmp_path, dry_run):
     chain = '| Records | | {"Qty": 4}\n| Write file | | stage.csv\nAgain | Read file | | stage.csv'
     ran = run_chain(tmp_path, chain, dry_run=dry_run)
     assert "which a real run writes first" in ran.report.message if dry_run else ran.rows == [{"Qty": 4}]
+
+
+@pytest.mark.parametrize(("table", "is_refused"), [("Stage", True), ("prices", False)])
+def test_a_dry_run_may_read_another_table_of_a_database_that_it_has_not_written(tmp_path, table, is_refused):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        database.executescript("CREATE TABLE stage (Qty INT); CREATE TABLE prices AS SELECT 7 AS Qty")
+    chain = f"""
+    | Records | | {{"Qty": 4}}
+    | Write SQL | | stage
+    | | connection | sqlite:///shop.db
+    | | mode | append
+    | Read SQL | | SELECT * FROM {table}
+    | | connection | sqlite:///shop.db
+    """
+    ran = run_chain(tmp_path, chain, dry_run=True)
+    assert "which a real run writes first" in ran.report.message if is_refused else ran.rows == [{"Qty": 7}]
 
 
 def test_a_dry_run_may_attach_a_file_that_it_has_not_written(tmp_path):
