@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import cast
 
 import polars as pl
@@ -40,6 +41,7 @@ class CellFormulas:
         self._overrides = overrides
         self._rewritten = rewritten
         self._grids: dict[str, Grid] = {}
+        self._workbooks: dict[Path, Workbook] = {}
         self._staleness: dict[tuple[CellRef, frozenset[str]], str | None] = {}
         self._values: dict[CellRef, CellValue] = {}
         self._path: list[CellRef] = []
@@ -124,11 +126,18 @@ class CellFormulas:
         for name in followed:
             named = [(each.sheet, each.area) for each in self._book.named_areas() if fold(each.name) == name]
             areas += named
-            if not named and (meaning := Workbook(Package(self._book.data_file(sheet))).formula_of(name)):
+            if not named and (meaning := self._workbook(sheet).formula_of(name)):
                 more, further, changes = formulas.cell_references(f"={meaning}", sheet)
                 areas, volatile = areas + more, volatile or changes
                 followed += [each for each in dict.fromkeys(map(fold, further)) if each not in followed]
         return areas, volatile
+
+    def _workbook(self, sheet: str) -> Workbook:
+        """A name for a constant or a formula is no area, so only a file tells of it."""
+        path = self._book.data_file(sheet)
+        if path not in self._workbooks:
+            self._workbooks[path] = Workbook(Package(path))
+        return self._workbooks[path]
 
     def _grid(self, sheet: str) -> Grid:
         name = find(sheet, self._book.sheet_names())
