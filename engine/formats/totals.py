@@ -81,7 +81,9 @@ class _Above:
         """A 0 below a column of zeros proves nothing, if there is another figure to go by."""
         telling = {figure: total for figure, total in self._totals.items() if total} or self._totals
         for figure, total in telling.items():
-            rounding = (1 if total.is_integer() else _CENT) * math.sqrt(max(self.count, 0)) if rounded else 0
+            # Read with the wrong decimal mark, the rows come to 0, which any small total is near.
+            may_be_off = rounded and self._sums[figure]
+            rounding = (1 if total.is_integer() else _CENT) * math.sqrt(max(self.count, 0)) if may_be_off else 0
             if math.isclose(self._sums[figure], total, abs_tol=max(rounding, _CENT)):
                 return True
         return False

@@ -109,6 +109,11 @@ def test_a_row_that_is_neither_a_record_nor_the_sum_is_refused(saved):
     assert read(content, total_row="keep").frame.height == 4
 
 
+def test_a_small_total_is_not_taken_for_the_rounding_of_nothing():
+    with pytest.raises(ChainsheetError, match="not the sum"):
+        read(as_csv([*SALES, ["Total", None, 1]]))
+
+
 def test_a_total_that_counts_a_broken_line_is_still_a_total():
     content = as_csv([*SALES, ["Oil", 25, 1, "stray"], ["Total", 40, None]])
     assert read(content, run={"takes_bad_rows": True}).table == SALES
