@@ -66,6 +66,9 @@ class LiveBook:
     def named_areas(self) -> list[NamedArea]:
         return self.with_workbook(Workbook.named_areas)
 
+    def formula_of(self, name: str) -> str:
+        return self.with_workbook(lambda workbook: workbook.formula_of(name))
+
     def read_grid(self, sheet: str, area: Area | None = None) -> Grid:
         return self.with_workbook(lambda workbook: read_grid(workbook, sheet, area))
 

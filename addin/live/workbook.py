@@ -79,13 +79,20 @@ class Workbook:
 
     def named_areas(self) -> list[NamedArea]:
         areas = [table for sheet in self.sheets for table in self.tables(sheet)]
-        names = [(name.name, name.refers_to) for name in self.book.names]
-        for name, reference in sorted(names, key=lambda pair: "!" in pair[0]):
-            sheet, address = split_sheet(reference.removeprefix("="))
-            name, area = name.rpartition("!")[2], Area.parse(address or "")
+        for name, formula in self._defined_names():
+            sheet, address = split_sheet(formula)
+            area = Area.parse(address or "")
             if area and sheet in self.sheets and not name.startswith(_NOT_THE_USERS):
                 areas.append(NamedArea(name, sheet, area, False))
         return areas
+
+    def formula_of(self, name: str) -> str:
+        return next((formula for each, formula in self._defined_names() if each.lower() == name.lower()), "")
+
+    def _defined_names(self) -> list[tuple[str, str]]:
+        """Each name and its formula: the workbook's, then those that belong to one sheet."""
+        names = sorted(((name.name, name.refers_to) for name in self.book.names), key=lambda pair: "!" in pair[0])
+        return [(name.rpartition("!")[2], reference.removeprefix("=")) for name, reference in names]
 
     def recalculate(self) -> None:
         if self.app.calculation == "manual":

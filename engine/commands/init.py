@@ -22,9 +22,7 @@ from ..sheets.welcome import WELCOME_SHEET, About, new_workbook_with_chart, welc
 from ..values.publishing import explaining_write_faults, publishing
 from ..xlsx.blank import new_workbook
 from ..xlsx.file_book import FileBook
-from ..xlsx.package import Package
 from ..xlsx.references import Reference, rewrite
-from ..xlsx.workbook import Workbook
 from .editing import DraftBook, TidyChains
 from .editing.snapshot import is_chain_sheet, writing
 from .opening import open_book
@@ -164,11 +162,8 @@ def _sheets_of(exported: Exported, about: About | None) -> list[str]:
 
 
 def _check_free(book: Book, exported: Exported, about: About | None) -> None:
-    taken = [*book.sheet_names(), *(named.name for named in book.named_areas())]
     names = [title for title, each in exported.ranges.items() if each.named]
-    if names:
-        # A name for a constant or a formula is no area, so only a file tells of it.
-        taken += filter(Workbook(Package(book.data_file(book.sheet_names()[0]))).formula_of, names)
+    taken = [*book.sheet_names(), *(named.name for named in book.named_areas()), *filter(book.formula_of, names)]
     for name in (*_sheets_of(exported, about), *names):
         if fold(name) in map(fold, taken):
             raise Refused(

@@ -30,6 +30,9 @@ class LoneStepBook:
     def named_areas(self) -> list[NamedArea]:
         return []
 
+    def formula_of(self, name: str) -> str:
+        return ""
+
     def read_grid(self, sheet: str, area: Area | None = None) -> Grid:
         rows = enumerate(self._sheets[sheet], 1)
         return Grid(sheet, {row: {at: Cell(text) for at, text in enumerate(texts, 1) if text} for row, texts in rows})

@@ -42,6 +42,9 @@ class Book(Protocol):
 
     def named_areas(self) -> list[NamedArea]: ...
 
+    def formula_of(self, name: str) -> str:
+        """What a defined name stands for, with no `=`, or "" if there is no such name."""
+
     def read_grid(self, sheet: str, area: Area | None = None) -> Grid:
         """Cell by cell, so for definitions and not for bulk data. Other sheets' size costs nothing."""
 

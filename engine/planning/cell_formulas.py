@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
-from pathlib import Path
 from typing import cast
 
 import polars as pl
@@ -17,8 +16,6 @@ from ..model.limits import FORMULA_NESTING
 from ..model.names import find, fold
 from ..model.problems import ChainsheetError
 from .parameters import Unknown
-lazy from ..xlsx.package import Package
-lazy from ..xlsx.workbook import Workbook
 
 
 class _CellScope(Struct, frozen=True):
@@ -41,7 +38,6 @@ class CellFormulas:
         self._overrides = overrides
         self._rewritten = rewritten
         self._grids: dict[str, Grid] = {}
-        self._workbooks: dict[Path, Workbook] = {}
         self._staleness: dict[tuple[CellRef, frozenset[str]], str | None] = {}
         self._values: dict[CellRef, CellValue] = {}
         self._path: list[CellRef] = []
@@ -126,18 +122,11 @@ class CellFormulas:
         for name in followed:
             named = [(each.sheet, each.area) for each in self._book.named_areas() if fold(each.name) == name]
             areas += named
-            if not named and (meaning := self._workbook(sheet).formula_of(name)):
+            if not named and (meaning := self._book.formula_of(name)):
                 more, further, changes = formulas.cell_references(f"={meaning}", sheet)
                 areas, volatile = areas + more, volatile or changes
                 followed += [each for each in dict.fromkeys(map(fold, further)) if each not in followed]
         return areas, volatile
-
-    def _workbook(self, sheet: str) -> Workbook:
-        """A name for a constant or a formula is no area, so only a file tells of it."""
-        path = self._book.data_file(sheet)
-        if path not in self._workbooks:
-            self._workbooks[path] = Workbook(Package(path))
-        return self._workbooks[path]
 
     def _grid(self, sheet: str) -> Grid:
         name = find(sheet, self._book.sheet_names())

@@ -50,6 +50,9 @@ class FileBook:
     def named_areas(self) -> list[NamedArea]:
         return self._workbook.named_areas()
 
+    def formula_of(self, name: str) -> str:
+        return self._workbook.formula_of(name)
+
     def read_grid(self, sheet: str, area: Area | None = None) -> Grid:
         return self._grid(sheet, area)
 

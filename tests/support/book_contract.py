@@ -163,6 +163,7 @@ class BookContract:
         book.apply([DefineName("Rates", "Notes", Area(1, 1, 5, 2))])
         found = [(named.sheet, str(named.area)) for named in book.named_areas() if named.name == "Rates"]
         assert found == [("Notes", "A1:B5")]
+        assert (book.formula_of("rates").replace("'", ""), book.formula_of("Fees")) == ("Notes!$A$1:$B$5", "")
 
     def test_clearing_removes_cells_and_tables(self, book):
         book.apply([WriteTable("Result", sales(2))])

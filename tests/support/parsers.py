@@ -91,6 +91,9 @@ class _TypedBook:
     def named_areas(self):
         return []
 
+    def formula_of(self, name):
+        return ""
+
     def read_grid(self, sheet, area=None):
         return self.grids[sheet]
 

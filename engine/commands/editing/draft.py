@@ -47,6 +47,9 @@ class DraftBook:
     def named_areas(self) -> list[NamedArea]:
         return self.base.named_areas()
 
+    def formula_of(self, name: str) -> str:
+        return self.base.formula_of(name)
+
     def read_grid(self, sheet: str, area: Area | None = None) -> Grid:
         key = fold(sheet)
         if key not in self._first_seen:
