@@ -21,6 +21,8 @@ _TOTAL = re.compile(
     r"(?: general| général| generale)?\s?:?"
 )
 _CENT = 0.011
+_TWO_GROUPS = 4
+"""The fewest rows that two groups and their subtotals take."""
 _SHOWN = 0.005
 """The share by which an average is off when it is shown to three digits."""
 
@@ -51,6 +53,11 @@ def without_total(
     if above.adds_up(rounded=is_unlike_data) or (is_unlike_data and (above.is_flawed or above.counts_or_averages())):
         note(f"{shown} is a total and was left out. Set total row to keep if it is data.")
         return block.rows_between(0, len(block) - 1)
+    if above.holds_subtotals():
+        raise ChainsheetError(
+            f"{shown} is half the sum of the rows above, so these seem to hold subtotals, which would count twice. "
+            "Set total row to keep, and leave out the totals with a Filter."
+        )
     if is_unlike_data:
         raise ChainsheetError(
             f"{shown} looks like a total, but is not the sum of the rows above. Check that none is missing. "
@@ -87,6 +94,10 @@ class _Above:
             if math.isclose(self._sums[figure], total, abs_tol=max(rounding, _CENT)):
                 return True
         return False
+
+    def holds_subtotals(self) -> bool:
+        doubled = {figure: 2 * total for figure, total in self._totals.items() if total and self.count >= _TWO_GROUPS}
+        return any(math.isclose(self._sums[figure], twice, abs_tol=_CENT) for figure, twice in doubled.items())
 
     def counts_or_averages(self) -> bool:
         """Under rates or ids, a row of totals holds these instead."""

@@ -109,6 +109,13 @@ def test_a_row_that_is_neither_a_record_nor_the_sum_is_refused(saved):
     assert read(content, total_row="keep").frame.height == 4
 
 
+@each_format
+def test_subtotals_are_not_counted_twice(saved):
+    rows = [["Ash", 10], ["Elm", 5], ["North", 15], ["Oak", 7], ["South", 7], ["Grand total", 22]]
+    with pytest.raises(ChainsheetError, match=r"row 7.*subtotals"):
+        read(saved([["Shop", "Sales"], *rows]))
+
+
 def test_a_small_total_is_not_taken_for_the_rounding_of_nothing():
     with pytest.raises(ChainsheetError, match="not the sum"):
         read(as_csv([*SALES, ["Total", None, 1]]))
