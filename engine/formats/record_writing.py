@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import IO
 
 import polars as pl
-from polars.datatypes import DataTypeClass
 
 from ..model.problems import ChainsheetError
 from ..values.hidden import HIDDEN, column
+from ..values.nested import AnyType, map_leaves
 from ..values.plain_text import plain_text
 
 _MARKUP = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
@@ -24,7 +24,9 @@ def write_json(batches: Iterable[pl.DataFrame], file: IO[bytes], *, lines: bool)
         for values in rows:
             if any(leaf.dtype.is_float() and leaf.is_infinite().any() for leaf in _leaves(values)):
                 raise ChainsheetError(f"[{values.name}] holds infinity, which JSON cannot. Filter out or replace it.")
-        ready = rows.with_columns(_for_json(column(name), dtype).alias(name) for name, dtype in rows.schema.items())
+        ready = rows.with_columns(
+            map_leaves(column(name), dtype, _for_json).alias(name) for name, dtype in rows.schema.items()
+        )
         records = ready.write_ndjson().encode()
         if any(leaf.dtype.is_decimal() for values in rows for leaf in _leaves(values)):
             records = _MARKED_DECIMAL.sub(rb"\1", records)
@@ -64,21 +66,14 @@ def _leaves(values: pl.Series) -> list[pl.Series]:
     return _leaves(values.explode(empty_as_null=False)) if values.dtype.is_nested() else [values]
 
 
-def _for_json(values: pl.Expr, dtype: pl.DataType | DataTypeClass) -> pl.Expr:
+def _for_json(values: pl.Expr, dtype: AnyType) -> pl.Expr:
     """Polars puts decimals in quotes, so they are marked here, to be set free in the text."""
-    if isinstance(dtype, pl.Struct) and dtype.fields:
-        # A field's own name could be taken for a pattern.
-        numbered = values.struct.rename_fields([str(place) for place in range(len(dtype.fields))]).struct
-        fields = (_for_json(numbered[str(at)], each.dtype).alias(each.name) for at, each in enumerate(dtype.fields))
-        return pl.when(values.is_not_null()).then(pl.struct(fields))
-    if isinstance(dtype, pl.List | pl.Array):
-        return values.cast(pl.List(dtype.inner)).list.eval(_for_json(pl.element(), dtype.inner))
     if dtype.is_decimal():
         return HIDDEN + values.cast(pl.String)
     return _iso(values, dtype) if dtype.is_temporal() else values
 
 
-def _iso(values: pl.Expr, dtype: pl.DataType | DataTypeClass) -> pl.Expr:
+def _iso(values: pl.Expr, dtype: AnyType) -> pl.Expr:
     if dtype == pl.Duration:
         # P1D alone could be a part number, so whole days are written with their time too.
         return values.dt.to_string("iso").str.replace("D$", "DT0S")

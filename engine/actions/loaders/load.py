@@ -9,6 +9,7 @@ from ...model.names import find, plural
 from ...model.problems import ChainsheetError
 from ...model.touch import Touch
 from ...values.hidden import column, visible
+from ...values.plain_text import plain_text
 from ..base import Action, Category, Effect, Example, Reach
 from ..context import Context
 from ..databases import refuse_bad_keys
@@ -48,19 +49,20 @@ class Load(Action):
         return [store(self.connection, context).touch(EVENTS, writes=True)]
 
     def apply(self, rows: pl.LazyFrame, context: Context) -> pl.LazyFrame:
-        names = visible(rows.collect_schema())
+        schema = rows.collect_schema()
+        names = visible(schema)
         event_id, data_set = find(EVENT_ID, names), find(DATA_SET, names)
         if event_id is None:
             raise ChainsheetError(f"the rows have no [{EVENT_ID}], so they are not events. Put Transform above.")
         if context.checking:
             return rows
-        fields = [column(name) for name in names if name not in (event_id, data_set)]
+        fields = {name: schema[name] for name in names if name not in (event_id, data_set)}
         events = rows.with_columns(
             record=pl.lit(self.record.strip()),
             list=pl.lit(self.list_.strip()),
             id=column(event_id).cast(pl.String),
             dsid=(column(data_set) if data_set else pl.lit(None)).cast(pl.String),
-            event=pl.struct(fields).struct.json_encode() if fields else pl.lit("{}"),
+            event=plain_text(pl.struct(map(column, fields)), pl.Struct(fields)) if fields else pl.lit("{}"),
         )
         distinct = events.select("record", "list", "id", "dsid", "event").unique(maintain_order=True).collect()
         refuse_bad_keys(distinct.select("id"), "record")

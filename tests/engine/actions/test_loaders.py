@@ -166,3 +166,11 @@ def test_a_dry_run_saves_nothing(tmp_path):
     ran = run_chain(tmp_path, LOADER, parameters={"Store": "store.db"}, options=options, dry_run=True)
     assert ran.step("Report").notes == ["would add a run (success) to ETL_MAIN:2025-03-03"]
     assert not (tmp_path / "store.db").exists()
+
+
+def test_infinity_in_an_event_is_no_blank(tmp_path):
+    events = pl.DataFrame({"_id": ["a", "b"], "ratio": [float("inf"), 0.5]})
+    events.write_parquet(tmp_path / "in.parquet")
+    run_chain(tmp_path, "| Read file | | in.parquet\n| Load | | OIL\n| | list | PRICES")
+    saved = sql(f"sqlite:///{tmp_path / 'loaders.sqlite'}", "SELECT event FROM etl_events ORDER BY id")
+    assert [json.loads(event)["ratio"] for (event,) in saved] == ["Infinity", 0.5]
