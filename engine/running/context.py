@@ -237,6 +237,9 @@ class RunContext(StepScope):
         self._run.report.files.append(path.relative_to(home).as_posix() if path.is_relative_to(home) else str(path))
 
     def was_published(self, what: str) -> None:
+        # What is in the temporary folder goes with the run.
+        if self._run.occasion.temp.path.name in what:
+            return
         home = re.escape(f"{self._run.occasion.workbook.parent}{os.sep}")
         self._run.report.published.append(redact(re.sub(rf"(?:^|(?<=\s)|sqlite:///){home}", "", what)))
 

@@ -114,7 +114,7 @@ def test_a_disk_with_no_room(book, rows, unwritten):
     assert (code, book.read_bytes(), files(book)) == (1, before, FILES)
     assert f"{unwritten}: it is larger than this disk allows" in said
     assert "The workbook is as it was" in said
-    assert ("Already written" in said) == (rows == 1)
+    assert ("Already written: out.csv." in said) == ("Already written" in said) == (rows == 1)
 
 
 @pytest.mark.parametrize("name", ["out.parquet", "out.xlsx"])
