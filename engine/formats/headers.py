@@ -104,6 +104,7 @@ def find_header(
             return Header([], _skip_titles(rows, top, note, first_row))
         top, depth = look.levels(top, options.header_rows, merges)
         if depth > 1 and not options.header_rows:
+            depth += look.names_row_labels(top, depth)
             note(f"the header has {depth} rows, from row {top + first_row}. Set header rows if that is wrong.")
         if not options.header_rows and look.is_units(top + depth):
             units = 1
@@ -156,7 +157,7 @@ def _joined(levels: Sequence[Row], top: int, merges: Sequence[Area]) -> list[str
             covered = range(area.left - 1, min(area.right, width))
             names[covered.start : covered.stop] = [names[covered.start]] * len(covered)
         for place in () if spans else range(1, width):
-            if not names[place] and texts[-1][place]:
+            if not names[place] and any(lower[place] for lower in texts[depth + 1 :]):
                 names[place] = names[place - 1]
     return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*texts, strict=True)]
 
@@ -224,6 +225,17 @@ class _Look:
         if place and (self._groups(place - 1, merges, upper=True) or self._tells_apart(place - 1)):
             return place - 1, 2
         return place, 1
+
+    def names_row_labels(self, top: int, depth: int) -> bool:
+        """Whether the row under the header only names its unnamed first columns, as pandas writes an index."""
+        place = top + depth
+        if place not in self._filled or not self._is_text(place):
+            return False
+        own = self._sorts(place).keys()
+        named = [column for level in range(top, place) for column in self._sorts(level)]
+        below = [self._sorts(later).keys() for later in self._filled if later > place]
+        # Several such rows are the headings of sections.
+        return bool(below) and max(own) < min(named) and own <= below[0] and not any(row <= own for row in below)
 
     def _tells_apart(self, place: int) -> bool:
         """Whether the names below the row repeat, and the row's own few names make each of them different."""

@@ -20,6 +20,7 @@ _TOTAL = re.compile(
     r"(?i)(?:grand |overall |report )?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|totale|totaal|totalt|suma)"
     r"(?: general| général| generale)?\s?:?"
 )
+_ALSO_A_NAME = re.compile("(?i)total|suma?")
 _CENT = 0.011
 _TWO_GROUPS = 4
 """The fewest rows that two groups and their subtotals take."""
@@ -37,7 +38,8 @@ def without_total(
     if options.total_row == "keep" or len(block) < (1 if all_blocks else 2):
         return block
     last = {name: value for name, value in zip(block.columns, block.row(-1), strict=True) if value is not None}
-    if not last or not _TOTAL.fullmatch(label(next(iter(last.values())))):
+    title = label(next(iter(last.values()), None))
+    if not _TOTAL.fullmatch(title):
         return block
     figures = list(last)[1:]
     if not figures or any(sort_of(last[name]) != NUMBER for name in figures):
@@ -48,7 +50,8 @@ def without_total(
     for each in all_blocks() if all_blocks else [block]:
         above.add(each)
     shown = f"row {block.rows[-1]}, {summary(list(last.values()))},"
-    is_unlike_data = any(above.filled[name] >= above.count for name in block.columns.keys() - last.keys())
+    has_odd_blank = any(above.filled[name] >= above.count for name in block.columns.keys() - last.keys())
+    is_unlike_data = has_odd_blank or not _ALSO_A_NAME.fullmatch(title)
     # Such a row is no record, so its figures may be off by the rounding of the others, or by lines that are broken.
     if above.adds_up(rounded=is_unlike_data) or (is_unlike_data and (above.is_flawed or above.counts_or_averages())):
         note(f"{shown} is a total and was left out. Set total row to keep if it is data.")

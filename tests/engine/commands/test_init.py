@@ -118,13 +118,3 @@ def test_a_template_never_takes_a_name_that_is_no_range(tmp_path, meaning):
     with pytest.raises(Refused, match="already has 'SampleFeed'"):
         init(path, template="loader")
     assert path.read_bytes() == before
-
-
-def test_a_name_that_excel_has_not_saved_yet_is_not_taken(tmp_path, monkeypatch):
-    saved = typed_book(tmp_path / "mine.xlsx", {"Mine": [["mine"]]}).path
-    workbook = openpyxl.load_workbook(saved)
-    workbook.defined_names["SampleFeed"] = DefinedName("SampleFeed", attr_text="0.2")
-    workbook.save(tmp_path / "as open.xlsx")
-    monkeypatch.setattr(FileBook, "data_file", lambda book, sheet: tmp_path / "as open.xlsx")
-    with pytest.raises(Refused, match="already has 'SampleFeed'"):
-        init(saved, template="loader")

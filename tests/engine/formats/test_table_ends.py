@@ -130,3 +130,9 @@ def test_the_total_of_a_part_is_checked_against_the_whole_file():
     total = ["Total", 15, 8.25]
     whole, part = (as_source(as_csv([SALES[0], *rows, total])) for rows in (SALES[1:], SALES[2:]))
     assert len(next(read_delimited(part, ReadOptions(), Request(part_of=whole)))) == 2
+
+
+@pytest.mark.parametrize("title", ["Grand Total", "Totals", "Total:", "Summe"])
+def test_an_unmistakable_total_that_does_not_add_up_is_never_a_record(title):
+    with pytest.raises(ChainsheetError, match="looks like a total"):
+        read(f"Region,Sales\nNorth,100\nSouth,200\n{title},450\n")

@@ -1,6 +1,7 @@
 import re
 from datetime import date, datetime, time, timedelta
 
+import pandas as pd
 import pytest
 from openpyxl.worksheet.table import Table
 
@@ -166,3 +167,18 @@ def test_numbers_stored_as_text_stay_text_with_a_note():
     result = read(workbook([["Item", "Qty"], ["Bolts", "12"]]))
     assert result.table[1] == ["Bolts", "12"]
     assert result.notes == ["[Qty] is stored as text, such as '12', and stays so unless you declare its type."]
+
+
+@pytest.mark.parametrize("index", [["Region"], ["Region", "Town"]])
+def test_the_name_of_a_pandas_index_under_two_levels_is_no_record(tmp_path, index):
+    labels = pd.DataFrame({"Region": ["North", "South"], "Town": ["York", "Bath"]}).set_index(index).index
+    levels = pd.MultiIndex.from_product([["Q1", "Q2"], ["Plan", "Sold"]])
+    pd.DataFrame([[1, 2, 3, 4], [5, 6, 7, 8]], labels, levels).to_excel(tmp_path / "in.xlsx")
+    rows = read(tmp_path / "in.xlsx").frame
+    assert (rows.columns, rows["Q2 Sold"].to_list()) == ([*index, "Q1 Plan", "Q1 Sold", "Q2 Plan", "Q2 Sold"], [4, 8])
+
+
+def test_headings_of_sections_under_two_levels_stay_rows():
+    header = [[None, "Q1", None, "Q2", None], [None, "Plan", "Sold", "Plan", "Sold"]]
+    body = [["Income"], ["Fees", 1, 2, 3, 4], ["Costs"], ["Rent", 5, 6, 7, 8]]
+    assert read(workbook(header + body)).frame["Column 1"].to_list() == ["Income", "Fees", "Costs", "Rent"]
