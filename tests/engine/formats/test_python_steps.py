@@ -20,7 +20,7 @@ FILES = {
     "json lines": ("", ORDER + "\n", '{"broken\n', {"run": {"takes_bad_rows": True}}),
     "nested xml": ("<os>", ORDER_XML, "</os>", {}),
     "xml path": ("<os>", ORDER_XML, '<end n="1"/></os>', {"records": "o/l", "keep": {"Last": "@n"}}),
-    "html": ("<table><tr><th>a<th>b", "<tr><td><p>x</p><td>#", "<tr><td>Sum:<td>5</table>", {"keep": {"S": "Sum"}}),
+    "html": ("<table><tr><th>a<th>b", "<tr><td><p>x</p><td>#", "<tr><td>Fee:<td>5</table>", {"keep": {"S": "Fee"}}),
     "spreadsheet xml": (
         f'<Workbook xmlns="{SPREADSHEET}" xmlns:ss="{SPREADSHEET}"><Worksheet ss:Name="S"><Table>',
         '<Row><Cell ss:Index="2"><Data ss:Type="Number">#</Data></Cell></Row>',
