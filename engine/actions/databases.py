@@ -1,6 +1,6 @@
 """Reading and changing databases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import polars as pl
@@ -196,15 +196,15 @@ class RunSql(Action):
             context.note(f"would run the SQL {plural(data.height, 'time')} on {connection.shown}")
             return rows
 
+        def for_each_row() -> Iterator[Statement]:
+            for row in data.iter_rows(named=True) if fields else [{}]:
+                context.tick()
+                yield from _statements(self.sql, "sql", backend, context, row)
+
         def run(database: Database) -> int:
             if not self.transaction:
                 database.leave_transaction()
-            changed = 0
-            for row in data.iter_rows(named=True) if fields else [{}]:
-                context.tick()
-                for statement in _statements(self.sql, "sql", backend, context, row):
-                    changed += database.change(statement)
-            return changed
+            return database.change_all(for_each_row())
 
         with context.blaming("sql"):
             changed = connection.transact(run, writes=True, retries=self.retries) if data.height else 0

@@ -1,6 +1,8 @@
 """One connection and its one transaction, as plain SQLAlchemy has them. Subclasses know a database better."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched, groupby
+from operator import attrgetter
 from typing import Any, ClassVar
 from uuid import uuid4
 
@@ -17,6 +19,8 @@ from .statements import Statement
 BATCH_ROWS = 50_000
 CONNECT_SECONDS = 15
 _UNDONE_EVERYWHERE = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE")
+_ROW_CHANGES = {"INSERT", "UPDATE", "DELETE"}
+_STATEMENTS_AT_ONCE = 1_000
 SqlType = sa.types.TypeEngine[Any]
 
 
@@ -46,6 +50,8 @@ class Database:
     """Whether a rollback removes a table that was made in the transaction."""
     temporary: ClassVar[bool] = False
     """Whether it has CREATE TEMPORARY TABLE ... AS SELECT."""
+    changes_in_bulk = False
+    """Whether the driver runs a statement for many sets of values, unaltered, and adds up the rows changed."""
     encryption_fix: ClassVar[str] = ""
     """What to do when the server's certificate cannot be verified."""
     types: ClassVar[dict[Kind, SqlType]] = {
@@ -83,14 +89,34 @@ class Database:
         return self.connection.dialect.is_disconnect(cause, None, None)
 
     def execute(self, statement: Statement, **options: Any) -> sa.CursorResult[Any]:
+        return self.connection.exec_driver_sql(self._marked(statement), self._values(statement), options)
+
+    def _marked(self, statement: Statement) -> str:
         style = self.connection.dialect.paramstyle
         texts = [text.replace("%", "%%") if "format" in style else text for text in statement.texts]
-        sql = "".join(text + self.marker(position) for position, text in enumerate(texts[:-1])) + texts[-1]
-        values = tuple(self.adapted(bindable(value)) for value in statement.values)
-        return self.connection.exec_driver_sql(sql, values, options)
+        return "".join(text + self.marker(position) for position, text in enumerate(texts[:-1])) + texts[-1]
+
+    def _values(self, statement: Statement) -> tuple[object, ...]:
+        return tuple(map(self.adapted, map(bindable, statement.values)))
+
+    def change_all(self, statements: Iterable[Statement]) -> int:
+        """In order. Those in a row that differ only in their values go together, where the driver can count them."""
+        changed = 0
+        for _, alike in groupby(statements, attrgetter("texts")):
+            for batch in batched(alike, _STATEMENTS_AT_ONCE, strict=False):
+                first = batch[0]
+                is_plain = first.values and first.words[0] in _ROW_CHANGES and "RETURNING" not in first.words
+                if self.changes_in_bulk and is_plain and len(batch) > 1:
+                    changed += self.connection.exec_driver_sql(
+                        self._marked(first), [*map(self._values, batch)]
+                    ).rowcount
+                else:
+                    changed += sum(map(self.change, batch))
+        return changed
 
     def change(self, statement: Statement) -> int:
         """Run a statement, and give the number of rows that it changed."""
+        self.caller.tick()
         self.saved_some |= not self.undoes_create and statement.words[0] not in _UNDONE_EVERYWHERE
         with self.execute(statement) as result:
             if not result.returns_rows:
@@ -104,6 +130,7 @@ class Database:
 
     def leave_transaction(self) -> None:
         """From now on each statement is saved by itself."""
+        self.changes_in_bulk = False
         self.connection.commit()
         self.connection.execution_options(isolation_level="AUTOCOMMIT")
         self.saved_some = True

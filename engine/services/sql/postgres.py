@@ -36,7 +36,7 @@ _INTERVAL = r"^(?:(?<days>-?\d+) days? ?)?(?:(?<sign>[+-]?)(?<h>\d+):(?<m>\d\d):
 
 
 class Postgres(Database):
-    guarded = undoes_create = temporary = True
+    guarded = undoes_create = temporary = changes_in_bulk = True
     encryption_fix = "Add ?sslrootcert= and its issuer's file to the connection, or ?sslmode=prefer to go without."
     types: ClassVar[dict[Kind, SqlType]] = {
         **Database.types,

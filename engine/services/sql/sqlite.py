@@ -23,7 +23,7 @@ _DATETIME = "%Y-%m-%d %H:%M:%S%.f"
 
 
 class SQLite(Database):
-    guarded = undoes_create = temporary = True
+    guarded = undoes_create = temporary = changes_in_bulk = True
     types: ClassVar[dict[Kind, SqlType]] = {
         **Database.types,
         Kind.WHOLE: sa.Integer(),

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct, field
 
 from ...model.problems import ChainsheetError
 
 _SLOT = "\0"
+_PLAIN = "plain"
 _QUERIES = {"SELECT", "WITH", "VALUES", "TABLE", "SHOW", "DESCRIBE", "PRAGMA", "EXPLAIN"}
 _CALLS = {"CALL", "EXEC", "EXECUTE"}
 _CHANGES = _CALLS | {
@@ -43,22 +44,38 @@ def split_statements(parts: Sequence[str | Value], backend: str) -> list[Stateme
         raise ChainsheetError("SQL cannot hold the character NUL. Remove it with CLEAN.")
     values = (part for part in parts if isinstance(part, Value))
     sql = "".join(part if isinstance(part, str) else _SLOT for part in parts)
-    statements, depth = [Statement()], 0
-    for kind, text in _tokens(sql, backend):
-        current = statements[-1]
-        if kind == "word":
-            depth += _deepens(current.words, text.upper())
-            current.words.append(text.upper())
-        if text == ";" and depth <= 0:
-            statements.append(Statement())
-            depth = 0
-        elif _SLOT not in text:
-            current.texts[-1] += text
-        else:
-            _fill(current, kind, text, values, backend)
+    statements = []
+    for words, stretches in _outlines(sql, backend):
+        statements.append(current := Statement(words=words))
+        for kind, text in stretches:
+            if kind == _PLAIN:
+                current.texts[-1] += text
+            else:
+                _fill(current, kind, text, values, backend)
     if found := [statement for statement in statements if statement.words]:
         return found
     raise ChainsheetError("there is no SQL here. Type a statement.")
+
+
+@lru_cache(8)
+def _outlines(sql: str, backend: str) -> list[tuple[list[str], list[tuple[str, str]]]]:
+    """Each statement's words, and its plain text between the tokens that hold a slot. It is the same for every row."""
+    outlines: list[tuple[list[str], list[tuple[str, str]]]] = [([], [])]
+    depth = 0
+    for kind, text in _tokens(sql, backend):
+        words, stretches = outlines[-1]
+        if kind == "word":
+            depth += _deepens(words, text.upper())
+            words.append(text.upper())
+        if text == ";" and depth <= 0:
+            outlines.append(([], []))
+            depth = 0
+        elif _SLOT in text:
+            stretches.append((kind, text))
+        else:
+            before = stretches.pop()[1] if stretches and stretches[-1][0] == _PLAIN else ""
+            stretches.append((_PLAIN, before + text))
+    return outlines
 
 
 def only_query(statements: Sequence[Statement], *, guarded: bool, may_call: bool) -> Statement:

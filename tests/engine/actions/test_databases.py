@@ -310,6 +310,16 @@ def test_joined_text_is_not_cut(db):
     assert db.read(query).item() == 1_200_001
 
 
+def test_many_rows_run_in_order_and_are_all_counted(db):
+    db.sql("CREATE TABLE t (n INTEGER, seen INTEGER, note TEXT)")
+    rows = [["n", "note"], *([number, NASTY if number % 2 else None] for number in range(1_200))]
+    insert = "INSERT INTO t SELECT ${n}, COUNT(*), ${note} FROM t WHERE '5%' LIKE '5%'"
+    assert db.step.run("Run SQL", rows, insert, db.connection).report.facts == {"changed": 1_200}
+    assert db.sql("SELECT n, seen, note FROM t ORDER BY n") == [(n, n, note) for n, note in rows[1:]]
+    delete = "DELETE FROM t WHERE n IN (${n} * 2, ${n} * 2 + 1)"
+    assert db.step.run("Run SQL", rows, delete, db.connection).report.facts == {"changed": 1_200}
+
+
 def test_run_sql_is_one_transaction(db):
     db.sql("CREATE TABLE t (n INTEGER PRIMARY KEY)")
     assert "refused" in db.step.refusal("Run SQL", [["n"], [1], [1]], "INSERT INTO t VALUES (${n})", db.connection)
