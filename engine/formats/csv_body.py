@@ -90,9 +90,10 @@ class Body:
             schema=self._schema,
             separator=self._layout.separator,
             quote_char='"' if quoted else None,
-            null_values="" if quoted else None,
         )
-        return rows.select(names).collect().rechunk()
+        # A pair of quotes is a blank too. Polars' own setting for that takes several times as long.
+        blanked = (pl.when(pl.col(name).str.len_bytes() > 0).then(name) for name in names)
+        return rows.select(blanked if quoted else names).collect().rechunk()
 
     def _regular(self, piece: bytes, places: Sequence[int], quoted: bool) -> pl.DataFrame | None:
         layout = self._layout

@@ -22,11 +22,12 @@ def line_count(piece: bytes) -> int:
 
 
 def outline(piece: bytes, separator: str) -> pl.Series:
-    """One text with all the marks, and little else. A pattern about marks finds the same in it, and sooner."""
+    """One text with all the marks, and little else. A pattern about quotes finds the same in it, and sooner."""
     codes = _codes(piece)
-    marks = (codes == _LINE_END) | (codes == ord(separator)) | (codes == _QUOTE) | (codes == _RETURN)
-    # What follows a mark shows whether it touches the next one. Letters of several bytes must stay whole.
-    kept = marks | marks.shift(1, fill_value=True) | (codes > _LAST_ASCII)
+    touchy = (codes == _QUOTE) | (codes == _RETURN)
+    # The neighbours of these show whether they touch another mark. Letters of several bytes must stay whole.
+    kept = touchy | touchy.shift(1, fill_value=False) | touchy.shift(-1, fill_value=False) | (codes > _LAST_ASCII)
+    kept |= (codes == _LINE_END) | (codes == ord(separator))
     return codes.filter(kept).implode().cast(pl.Binary).cast(pl.String)
 
 

@@ -8,9 +8,9 @@ from chainsheet.engine.formats.csv_marks import has_even_lines, line_count, outl
 
 @settings(max_examples=300)
 @given(st.text('ab é語;;""\n\r', max_size=30).map(lambda text: text + "\n"))
-def test_an_outline_has_the_same_marks_and_gaps(text):
+def test_an_outline_has_the_same_marks_and_the_gaps_beside_quotes(text):
     def shape(text):
-        return re.sub('[^;"\r\n]+', "x", text)
+        return re.sub("(?<![^;\n])x(?=[;\n])", "", re.sub('[^;"\r\n]+', "x", text))
 
     assert shape(outline(text.encode(), ";").item()) == shape(text)
     assert line_count(text.encode()) == text.count("\n")
