@@ -14,13 +14,12 @@ from ..model.names import plural
 from ..values.number_texts import looks_like_number
 from .blocks import Flaw, numbers_from
 from .csv_layout import Layout
+from .csv_lines import TEXT, Grammar
 from .csv_marks import has_even_lines, line_count, outline, without_last_lines
 from .csv_records import Record, record_at
 from .options import ReadOptions
 
 _LONGEST_RECORD = 4 * 1024**2
-_WIDEST_PATTERN = 1_000
-_LINE = "line"
 
 
 class Split(Struct):
@@ -40,13 +39,7 @@ class Body:
         self._rest = b""
         self._schema = {str(place): pl.String for place in range(layout.width)}
         self._mark = layout.separator.encode()
-        mark = f"\\x{ord(layout.separator):02x}"
-        # In a table of one column, a pair of quotes is how a blank value is told from an empty line.
-        self._empty_line = rf'^(?:[\s{mark}]|"")*$' if layout.width > 1 else r"^\s*$"
-        value = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)' if layout.width <= _WIDEST_PATTERN else f'[^"{mark}]*'
-        self._record = rf"{value}(?:{mark}{value}){{{layout.width - 1}}}\r?"
-        self._swallowing = rf'[\n{mark}]"[^"\n]*\n(?:[^\n{mark}]*{mark}){{{min(layout.width - 1, _WIDEST_PATTERN)}}}'
-        """A quote that is still open on a line that could be a row of its own."""
+        self._grammar = Grammar(layout, pads=self._pads)
         self.empty_lines = self.repeated_headers = 0
 
     def split(self, piece: bytes, places: Sequence[int], last: bool) -> Split:
@@ -64,7 +57,11 @@ class Body:
         lines = columns.height
         if marks is not None:
             lines = line_count(whole)
-            if lines > columns.height and self._layout.width > 2 and marks.str.contains(self._swallowing).item():
+            if (
+                lines > columns.height
+                and self._layout.width > 2
+                and marks.str.contains(self._grammar.swallowing).item()
+            ):
                 return self._irregular(piece.decode(), last)
         rows = numbers_from(self._row, columns.height)
         self._line, self._row, self._rest = self._line + lines, self._row + columns.height, piece[len(whole) :]
@@ -72,7 +69,7 @@ class Body:
 
     def _whole_records(self, piece: bytes, marks: pl.Series, last: bool) -> bytes:
         """The regular records at the start, if they are nearly all. The last may go on in the next piece."""
-        rest = marks.str.replace(rf"^(?:{self._record}\n)*", "").item()
+        rest = marks.str.replace(rf"^(?:{self._grammar.record}\n)*", "").item()
         if rest and (last or len(rest) * 20 > marks.str.len_bytes().item()):
             return b""
         return without_last_lines(piece, rest.count("\n"))
@@ -116,41 +113,31 @@ class Body:
             return None
         return columns
 
-    def _irregular(self, text: str, last: bool) -> Split:
-        line = pl.col(_LINE)
-        size = line.str.len_chars().cast(pl.Int64) + 1
-        lines = (
-            pl.Series(_LINE, [text[:-1]])
-            .str.split("\n")
-            .explode(empty_as_null=False)
-            .to_frame()
-            .with_columns(
-                self._with_stray_quotes_escaped(line),
-                place=pl.int_range(pl.len()),
-                start=size.cum_sum() - size,
-                empty=line.str.contains(self._empty_line),
-            )
-            .with_columns(regular=line.str.contains(f"^{self._record}$") & self._leaves_unnamed_empty(line))
-        )
+    def _irregular(self, text: str, last: bool, *, by_lines: bool = False) -> Split:
+        parts, rest = self._grammar.parts(text, by_lines=by_lines), ""
         odd: dict[int, list[str | None]] = {}
         flaws: dict[int, Flaw] = {}
         continued: list[int] = []
-        for place, start in lines.filter(~pl.col("regular"), ~pl.col("empty")).select("place", "start").rows():
+        for place, start in parts.filter(~pl.col("regular"), ~pl.col("empty")).select("place", "start").rows():
             if continued and place <= continued[-1]:
                 continue
             record = record_at(
                 text, start, self._layout.separator, more=not last and len(text) - start < _LONGEST_RECORD
             )
             if record.may_close_later:
-                self._rest, lines = text[start:].encode(), lines.head(place)
+                rest, parts = text[start:], parts.filter(pl.col("place") < place)
                 break
             continued += range(place + 1, place + record.lines)
             if flaw := self._flaw(record, self._line + place, text[start : record.end].strip()):
                 flaws[place] = flaw
             values = [value or None for value in record.fields[: self._layout.width]]
             odd[place] = values + [None] * (self._layout.width - len(values))
-        starts = lines.filter(~pl.col("place").is_in(continued)).with_columns(row=pl.int_range(pl.len()) + self._row)
-        self._line, self._row = self._line + lines.height, self._row + starts.height
+        if (parts["place"].is_in(continued) & ~parts["last"].is_in(continued)).any():
+            # What looked like the start of a record was the end of an odd one.
+            return self._irregular(text, last, by_lines=True)
+        starts = parts.filter(~pl.col("place").is_in(continued)).with_columns(row=pl.int_range(pl.len()) + self._row)
+        self._line += text.count("\n", 0, len(text) - len(rest))
+        self._row, self._rest = self._row + starts.height, rest.encode()
         self.empty_lines += starts["empty"].cast(pl.Int64).sum()  # type: ignore[assignment]
         return self._merged(starts.filter(~pl.col("empty")), odd, flaws)
 
@@ -160,7 +147,7 @@ class Body:
             return self._nothing()
         blanks = pl.lit('""' + self._layout.separator * (self._layout.width - 1))
         piece = io.BytesIO()
-        starts.select(pl.when("regular").then(_LINE).otherwise(blanks)).write_csv(
+        starts.select(pl.when("regular").then(TEXT).otherwise(blanks)).write_csv(
             piece, include_header=False, quote_style="never"
         )
         columns = self._read(piece.getvalue(), list(self._schema), True)
@@ -176,21 +163,6 @@ class Body:
             columns = data
         places = columns["place"].search_sorted(pl.Series(list(flaws), dtype=pl.Int64))
         return Split(columns, columns["row"], dict(zip(places, flaws.values(), strict=True)))
-
-    def _with_stray_quotes_escaped(self, line: pl.Expr) -> pl.Expr:
-        """In a line where no value starts with a quote, any quote is part of a value, as in 27" screen."""
-        mark = f"\\x{ord(self._layout.separator):02x}"
-        has_only_strays = line.str.contains('"', literal=True) & ~line.str.contains(f'(?:^|{mark}) *"')
-        strays = pl.when(has_only_strays).then(line).str.strip_chars_end("\r").str.replace_all('"', '""', literal=True)
-        return strays.str.replace_all(f'[^{mark}]*"[^{mark}]*', '"${0}"').fill_null(line)
-
-    def _leaves_unnamed_empty(self, line: pl.Expr) -> pl.Expr:
-        layout = self._layout
-        if len(layout.names) == layout.width:
-            return pl.lit(True)
-        mark = f"\\x{ord(layout.separator):02x}"
-        values = (f'(?:"(?:[^"]|"")*"|[^"{mark}]*)' if place in layout.names else "" for place in range(layout.width))
-        return line.str.contains(rf"^{mark.join(values)}\r?$")
 
     def _flaw(self, record: Record, line: int, text: str) -> Flaw | None:
         layout = self._layout

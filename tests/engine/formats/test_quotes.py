@@ -17,6 +17,11 @@ def test_a_value_whose_lines_have_as_many_commas_as_a_row_is_one_value():
     assert read(f'Id,Name,Address\n1,Ann,"{address}"\n').table[1] == [1, "Ann", address]
 
 
+def test_the_closing_quote_of_an_odd_record_opens_no_other():
+    found = read('A,B\nq,r\n "x\n",y\nsize 5",z\n', separator=",", header="1")
+    assert found.table[2:] == [["x\n", "y"], ['size 5"', "z"]]
+
+
 def test_values_with_line_breaks_cross_pieces_without_going_through_python(monkeypatch):
     rows = pl.select(Id=pl.int_range(6_000), N=1).with_columns(Note=pl.format('a, "b"\n{}\nc\nd', "Id"))
     for name in ("SMALL_BYTES", "FIRST_BYTES", "PIECE_BYTES"):
