@@ -17,10 +17,8 @@ sys.path[:0] = [str(HERE.parent)]
 
 from harness import Finished, Race, launcher  # noqa: E402
 
-LONG_SECONDS = 8
 
-
-def measure(case, scale, repeats):
+def measure(case, scale, repeats, most_seconds):
     """For each race, the median seconds and the last answers of its two sides, taken in turn."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         os.environ["CHAINSHEET_HOME"] = str(Path(folder, "home"))
@@ -32,7 +30,7 @@ def measure(case, scale, repeats):
         for turn in range(repeats):
             for race in races.values():
                 for call in (race.ours, race.peer):
-                    if len(seconds[call]) == turn and sum(seconds[call]) < LONG_SECONDS:
+                    if len(seconds[call]) == turn and sum(seconds[call]) < most_seconds:
                         if call is race.ours or len(races) == 1:
                             race.reset()
                         began = time.perf_counter()
@@ -64,6 +62,7 @@ def main():
     parser.add_argument("pattern", nargs="?", default="", help="only the cases whose group/name matches")
     parser.add_argument("--scale", type=float, default=1, help="share of the full size")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=8, help="a side takes no more turns once it has used so many")
     options = parser.parse_args()
     print("| Case | Peer | Ours (s) | Peer (s) | Time ratio | Peak memory (MiB) |\n|---|---|---|---|---|---|")
     launcher()
@@ -74,7 +73,7 @@ def main():
             if not re.search(options.pattern, name, re.IGNORECASE):
                 continue
             try:
-                measured = measure(case, options.scale, options.repeats)
+                measured = measure(case, options.scale, options.repeats, options.seconds)
             except Exception as error:
                 broken += 1
                 print(f"| {name} | {case.peer} | BROKEN: {' '.join(repr(error).split())[:400]} | | | |", flush=True)
