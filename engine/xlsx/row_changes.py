@@ -5,6 +5,7 @@ import re
 from ..model.cells import Area, CellRef
 from ..model.chain import LOG_SHEET
 from ..model.changes import DeleteRows, InsertRows, MoveRows
+from ..model.limits import EXCEL_ROWS
 from ..model.names import fold
 from ..model.problems import Refused
 from .batch import Batch
@@ -59,6 +60,9 @@ def _shift(batch: Batch, sheet: Sheet, shift: RowShift) -> None:
     # Each run moves the log down. What points at its top means the latest run, and no other sheet need be read.
     if fold(sheet.name) != fold(LOG_SHEET):
         follow(batch, movement)
+    elif batch.is_rehearsal:
+        # Nothing below can be refused, and a long log is slow to move.
+        return
     _renumber(sheet, shift)
     shift_attachments(batch, sheet, shift, movement)
     batch.recalculate_on_load()
@@ -96,7 +100,9 @@ def _renumber(sheet: Sheet, shift: RowShift) -> None:
         return found[1] + str(area and shift.area(area)).encode()
 
     rows = {}
-    for row in sheet.rows.xml.split(b"<row ")[1:]:
+    top = min(row for row in (shift.first, shift.before) if row is not None)
+    above = bytes(sheet.rows.between(1, top - 1))
+    for row in bytes(sheet.rows.between(top, EXCEL_ROWS)).split(b"<row ")[1:]:
         old = int(row[3 : row.index(b'"', 3)])
         if (new := shift.row(old)) == old:
             rows[old] = b"<row " + row
@@ -104,4 +110,4 @@ def _renumber(sheet: Sheet, shift: RowShift) -> None:
             pieces = _OWN_ROW.split(b"<row " + row)
             pieces[1::2] = [b'%b%d"' % (start, new) for start in pieces[1::2]]
             rows[new] = _FORMULA_AREA.sub(moved_area, b"".join(pieces))
-    sheet.rows.xml = b"".join(rows[number] for number in sorted(rows))
+    sheet.rows.xml = above + b"".join(rows[number] for number in sorted(rows))
