@@ -57,11 +57,7 @@ class Body:
         lines = columns.height
         if marks is not None:
             lines = line_count(whole)
-            if (
-                lines > columns.height
-                and self._layout.width > 2
-                and marks.str.contains(self._grammar.swallowing).item()
-            ):
+            if lines > columns.height and self._grammar.may_swallow_rows(marks):
                 return self._irregular(piece.decode(), last)
         rows = numbers_from(self._row, columns.height)
         self._line, self._row, self._rest = self._line + lines, self._row + columns.height, piece[len(whole) :]

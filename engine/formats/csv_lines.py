@@ -20,31 +20,37 @@ class Grammar:
         mark = self._mark = f"\\x{ord(layout.separator):02x}"
         value = f'[^"{mark}]*' if layout.width > _WIDEST_PATTERN else rf'(?:{_QUOTED}|[^"{mark}\r\n]*)'
         self.record = rf"{value}(?:{mark}{value}){{{layout.width - 1}}}\r?"
-        self.swallowing = rf'[\n{mark}]"[^"\n]*\n(?:[^\n{mark}]*{mark}){{{min(layout.width - 1, _WIDEST_PATTERN)}}}'
-        """A quote that is still open on a line that could be a row of its own."""
+
+    def may_swallow_rows(self, outline: pl.Series) -> bool:
+        """Whether a quote is still open on a line that could be a row of its own."""
+        mark, width = self._mark, self._layout.width
+        swallowing = rf'[\n{mark}]"[^"\n]*\n(?:[^\n{mark}]*{mark}){{{min(width - 1, _WIDEST_PATTERN)}}}'
+        return width > 2 and outline.str.contains(swallowing).item()
 
     def parts(self, text: str, *, by_lines: bool) -> pl.DataFrame:
         """Each whole record and each other line, and whether it is `empty` or `regular`.
 
         `start` is its first character, and `place` and `last` are its first and last lines, all from 0.
         """
-        lines = self._judged(pl.Series(TEXT, [text[:-1]]).str.split("\n"), pl.col(TEXT))
+        part = pl.col(TEXT)
+        lines = self._placed(pl.Series(TEXT, [text[:-1]]).str.split("\n")).with_columns(regular=self._is_regular(part))
         # A few odd lines are sooner read one by one than the whole text is searched again.
         odd = (~lines["regular"] & ~lines["empty"]).sum()
         if by_lines or self._layout.width > _WIDEST_SEARCH or odd * _FEW_IN < lines.height:
             return lines
         records = pl.Series(TEXT, [text]).str.extract_all(rf"{self.record}\n|[^\n]*\n")
-        return self._judged(records.list.eval(pl.element().str.strip_suffix("\n")), self._evened(pl.col(TEXT)))
+        return (
+            self._placed(records.list.eval(pl.element().str.strip_suffix("\n")))
+            .with_columns(self._evened(part))
+            .with_columns(regular=self._is_regular(part) & ~self._is_full_lines(part))
+        )
 
-    def _judged(self, parts: pl.Series, tidied: pl.Expr) -> pl.DataFrame:
-        part, mark, width = pl.col(TEXT), self._mark, self._layout.width
+    def _placed(self, parts: pl.Series) -> pl.DataFrame:
+        part = pl.col(TEXT)
         size = part.str.len_chars().cast(pl.Int64) + 1
         height = part.str.count_matches("\n", literal=True).cast(pl.Int64) + 1
         # In a table of one column, a pair of quotes is how a blank value is told from an empty line.
-        empty = rf'^(?:[\s{mark}]|"")*$' if width > 1 else r"^\s*$"
-        full_line = rf"(?:[^\n{mark}]*{mark}){{{min(width, _WIDEST_SEARCH) - 1}}}[^\n{mark}]*"
-        several = pl.when(pl.col("last") > pl.col("place")).then(part)
-        may_be_rows = several.str.contains(rf"^{full_line}(?:\n{full_line})+$").fill_null(False) & (width > 2)
+        empty = rf'^(?:[\s{self._mark}]|"")*$' if self._layout.width > 1 else r"^\s*$"
         return (
             parts.explode(empty_as_null=False)
             .to_frame()
@@ -55,11 +61,16 @@ class Grammar:
                 start=size.cum_sum() - size,
                 empty=part.str.contains(empty),
             )
-            .with_columns(tidied)
-            .with_columns(
-                regular=part.str.contains(f"^{self.record}$") & self._leaves_unnamed_empty(part) & ~may_be_rows
-            )
         )
+
+    def _is_regular(self, part: pl.Expr) -> pl.Expr:
+        return part.str.contains(f"^{self.record}$") & self._leaves_unnamed_empty(part)
+
+    def _is_full_lines(self, record: pl.Expr) -> pl.Expr:
+        """Whether it has several lines, each as wide as a row, which a stray quote may have joined."""
+        mark, width = self._mark, self._layout.width
+        full_line = rf"(?:[^\n{mark}]*{mark}){{{width - 1}}}[^\n{mark}]*"
+        return record.str.contains(rf"^{full_line}(?:\n{full_line})+$") & (width > 2)
 
     def _with_stray_quotes_escaped(self, line: pl.Expr) -> pl.Expr:
         """In a line where no value starts with a quote, any quote is part of a value, as in 27" screen."""
