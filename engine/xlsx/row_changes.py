@@ -60,9 +60,6 @@ def _shift(batch: Batch, sheet: Sheet, shift: RowShift) -> None:
     # Each run moves the log down. What points at its top means the latest run, and no other sheet need be read.
     if fold(sheet.name) != fold(LOG_SHEET):
         follow(batch, movement)
-    elif batch.is_rehearsal:
-        # Nothing below can be refused, and a long log is slow to move.
-        return
     _renumber(sheet, shift)
     shift_attachments(batch, sheet, shift, movement)
     batch.recalculate_on_load()
