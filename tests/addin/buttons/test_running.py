@@ -163,7 +163,8 @@ def slow_run(ribbon, monkeypatch):
 
 def test_progress_shows_a_second_click_starts_nothing_and_cancel_stops_the_run(ribbon, monkeypatch):
     with slow_run(ribbon, monkeypatch) as running:
-        assert any("Running: Sales, Slow" in str(status) for status in ribbon.excel.statuses)
+        # The status bar can be one refresh behind the Status column.
+        wait_until(lambda: any("Running: Sales, Slow" in str(status) for status in ribbon.excel.statuses))
         assert [ribbon.click(control) for control in ("run", "delete")] == [2, 2]
         assert ribbon.click("cancel") == 0
         assert running.result() == 130
