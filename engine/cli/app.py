@@ -13,6 +13,7 @@ import typer
 
 from ..model.problems import Cancelled, ChainsheetError, InvalidChain
 from . import actions, batch, demo, export, init, log, preview, run, secret, test, tidy, tree, trust, validate
+from .lean_polars import import_polars
 from .output import CANCELLED, emit_json, json_was_emitted, problem_json, start_output, warn
 lazy from ..services.secrets import redact
 
@@ -40,7 +41,8 @@ def _show_version(wanted: bool) -> None:
 def _common(
     verbose: Annotated[bool, typer.Option("--verbose", help="Show the stack trace behind an error.")] = False,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None: ...
+) -> None:
+    import_polars()
 
 
 def run_app(arguments: Sequence[str]) -> int:

@@ -6,6 +6,7 @@ so each piece is checked, and only the lines that fail go through Python.
 
 import io
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 from msgspec import Struct, field
@@ -15,7 +16,7 @@ from ..values.number_texts import looks_like_number
 from .blocks import Flaw, numbers_from
 from .csv_layout import Layout
 from .csv_lines import TEXT, Grammar
-from .csv_marks import has_even_lines, line_count, outline, without_last_lines
+from .csv_marks import even_lines, line_count, outline, without_last_lines
 from .csv_records import Record, record_at
 from .options import ReadOptions
 
@@ -40,6 +41,7 @@ class Body:
         self._schema = {str(place): pl.String for place in range(layout.width)}
         self._mark = layout.separator.encode()
         self._grammar = Grammar(layout, pads=self._pads)
+        self._beside = ThreadPoolExecutor(1)
         self.empty_lines = self.repeated_headers = 0
 
     def split(self, piece: bytes, places: Sequence[int], last: bool) -> Split:
@@ -92,11 +94,12 @@ class Body:
         layout = self._layout
         unnamed = [place for place in range(layout.width) if place not in layout.names]
         first = next(iter(places or layout.names))
+        lines = None if quoted else self._beside.submit(even_lines, piece, layout.separator, layout.width)
         try:
             columns = self._read(piece, [*map(str, sorted({first, *places, *unnamed}))], quoted)
         except pl.exceptions.PolarsError:
             return None
-        if not quoted and not has_even_lines(piece, layout.separator, layout.width, columns.height):
+        if lines and lines.result() != columns.height:
             return None
         if any(columns[str(place)].count() for place in unnamed):
             return None

@@ -3,22 +3,29 @@
 Polars compares bytes many at a time and lets other threads run, which the methods of `bytes` do not.
 """
 
+from collections.abc import Iterator
+
 import polars as pl
 
 _LINE_END, _RETURN, _QUOTE = b'\n\r"'
 _LAST_ASCII = 127
+_SLICE_BYTES = 1024**2
+"""Polars copies the bytes twice. Copies of this size reuse their memory, and fresh memory costs more than the work."""
 
 
-def has_even_lines(piece: bytes, separator: str, width: int, lines: int) -> bool:
-    """Whether text with no quotes is just this many lines, each of `width` values."""
-    codes = _codes(piece)
-    is_end = codes == _LINE_END
-    ends = is_end.filter(is_end | (codes == ord(separator)))
-    return len(ends) == width * lines and ends.sum() == lines and ends.gather_every(width, width - 1).all()
+def even_lines(piece: bytes, separator: str, width: int) -> int | None:
+    """How many lines a text with no quotes has, if each is of `width` values."""
+    marks = []
+    for codes in _in_slices(piece):
+        is_end = codes == _LINE_END
+        marks.append(is_end.filter(is_end | (codes == ord(separator))))
+    ends = pl.concat(marks).rechunk()
+    lines = int(ends.sum())
+    return lines if len(ends) == width * lines and ends.gather_every(width, width - 1).all() else None
 
 
 def line_count(piece: bytes) -> int:
-    return int((_codes(piece) == _LINE_END).sum())
+    return sum(int((codes == _LINE_END).sum()) for codes in _in_slices(piece))
 
 
 def outline(piece: bytes, separator: str) -> pl.Series:
@@ -38,5 +45,9 @@ def without_last_lines(piece: bytes, count: int) -> bytes:
     return piece[:end]
 
 
+def _in_slices(piece: bytes) -> Iterator[pl.Series]:
+    return (_codes(piece[start : start + _SLICE_BYTES]) for start in range(0, len(piece), _SLICE_BYTES))
+
+
 def _codes(piece: bytes) -> pl.Series:
-    return pl.Series([piece]).cast(pl.List(pl.UInt8)).explode(empty_as_null=False)
+    return pl.Series([piece]).cast(pl.List(pl.UInt8)).item()

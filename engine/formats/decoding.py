@@ -12,7 +12,7 @@ from ..values.inference import Note
 from .source import SMALL_BYTES, Source
 
 FIRST_BYTES = 256 * 1024
-PIECE_BYTES = 6 * 1024**2
+PIECE_BYTES = 7 * 1024**2
 """From 8 MB up, polars' allocator gives each buffer back to the system, and pays for fresh memory every time."""
 _TAIL_BYTES = 32 * 1024
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")

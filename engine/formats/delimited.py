@@ -16,6 +16,7 @@ from ..model.problems import ChainsheetError
 from ..values.inference import ignore
 from ..values.kinds import Kind
 from ..values.lanes import LOOSE, Lanes
+from .ahead import ahead
 from .blocks import Block, numbers_from
 from .csv_body import Body
 from .csv_layout import DECLARATION, NO_SEPARATOR, SEPARATOR_NAMES, Layout, find_layout, guess_separator, separator_of
@@ -54,7 +55,7 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
     kept = _kept(source, options, request, layout, first, ends) if options.keep else {}
     body = Body(layout, options, first_line + lines_above, first_line + len(layout.above))
     previous_row = None
-    for piece, last in chain([(first, ends)], stream):
+    for piece, last in chain([(first, ends)], ahead(stream) if request.head is None else stream):
         wants = None if last or previous_row is None else request.wants
         wanted = [place for place, name in layout.names.items() if not wants or wants(name)]
         if last:

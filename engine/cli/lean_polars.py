@@ -1,0 +1,25 @@
+"""Imports polars without its readers of clouds and catalogues, which would take a tenth of a small run's time."""
+
+import sys
+from collections.abc import Iterable
+from importlib.util import find_spec, module_from_spec
+
+_READERS = """
+    arrow_c_stream avro clipboard database delta external_reader.api iceberg ipc json lance lines ndjson parquet
+    partition pyarrow_dataset scan_options spreadsheet
+"""
+
+
+def import_polars() -> None:
+    """All of it still works: a part that is left out is loaded when it is first used."""
+    if "polars" not in sys.modules:
+        _import("polars", later=["io", "io.cloud", "catalog.unity"])
+        _import("polars.io", later=_READERS.split())
+
+
+def _import(package: str, later: Iterable[str]) -> None:
+    spec = find_spec(package)
+    assert spec and spec.loader
+    module = sys.modules[package] = module_from_spec(spec)
+    vars(module)["__lazy_modules__"] = {f"{package}.{part}" for part in later}
+    spec.loader.exec_module(module)
