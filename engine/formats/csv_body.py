@@ -7,12 +7,13 @@ so each piece is checked, and only the lines that fail go through Python.
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, compress, repeat
 
 import polars as pl
 from msgspec import Struct, field
 
 from ..model.names import plural
-from ..values.number_texts import looks_like_number
+from ..values.number_texts import NUMBER_LIKE
 from .blocks import Flaw, numbers_from
 from .csv_layout import Layout
 from .csv_lines import TEXT, Grammar
@@ -41,6 +42,7 @@ class Body:
         self._schema = {str(place): pl.String for place in range(layout.width)}
         self._mark = layout.separator.encode()
         self._grammar = Grammar(layout, pads=self._pads)
+        self._is_unnamed = [place not in layout.names for place in range(layout.width)]
         self._beside = ThreadPoolExecutor(1)
         self.empty_lines = self.repeated_headers = 0
 
@@ -92,7 +94,7 @@ class Body:
 
     def _regular(self, piece: bytes, places: Sequence[int], quoted: bool) -> pl.DataFrame | None:
         layout = self._layout
-        unnamed = [place for place in range(layout.width) if place not in layout.names]
+        unnamed = list(compress(range(layout.width), self._is_unnamed))
         first = next(iter(places or layout.names))
         lines = None if quoted else self._beside.submit(even_lines, piece, layout.separator, layout.width)
         try:
@@ -114,7 +116,7 @@ class Body:
 
     def _irregular(self, text: str, last: bool, *, by_lines: bool = False) -> Split:
         parts, rest = self._grammar.parts(text, by_lines=by_lines), ""
-        odd: dict[int, list[str | None]] = {}
+        odd: dict[int, list[str]] = {}
         flaws: dict[int, Flaw] = {}
         continued: list[int] = []
         for place, start in parts.filter(~pl.col("regular"), ~pl.col("empty")).select("place", "start").rows():
@@ -129,8 +131,7 @@ class Body:
             continued += range(place + 1, place + record.lines)
             if flaw := self._flaw(record, self._line + place, text[start : record.end].strip()):
                 flaws[place] = flaw
-            values = [value or None for value in record.fields[: self._layout.width]]
-            odd[place] = values + [None] * (self._layout.width - len(values))
+            odd[place] = record.fields[: self._layout.width] + [""] * (self._layout.width - len(record.fields))
         if (parts["place"].is_in(continued) & ~parts["last"].is_in(continued)).any():
             # What looked like the start of a record was the end of an odd one.
             return self._irregular(text, last, by_lines=True)
@@ -140,7 +141,7 @@ class Body:
         self.empty_lines += starts["empty"].cast(pl.Int64).sum()  # type: ignore[assignment]
         return self._merged(starts.filter(~pl.col("empty")), odd, flaws)
 
-    def _merged(self, starts: pl.DataFrame, odd: dict[int, list[str | None]], flaws: dict[int, Flaw]) -> Split:
+    def _merged(self, starts: pl.DataFrame, odd: dict[int, list[str]], flaws: dict[int, Flaw]) -> Split:
         """Polars reads all the lines, with blanks standing in for the odd ones, whose values are then put in."""
         if starts.is_empty():
             return self._nothing()
@@ -153,7 +154,7 @@ class Body:
         if mended := {place: values for place, values in odd.items() if place not in flaws}:
             at = starts["place"].search_sorted(pl.Series(list(mended)))
             by_column = zip(columns, zip(*mended.values(), strict=True), strict=True)
-            columns = pl.DataFrame([old.scatter(at, pl.Series(new, dtype=pl.String)) for old, new in by_column])
+            columns = pl.DataFrame([old.scatter(at, pl.Series(new).replace("", None)) for old, new in by_column])
         columns = columns.hstack(starts.select("place", "row"))
         titles = [(str(place), title) for place, title in enumerate(self._layout.header[: self._layout.width]) if title]
         if len(titles) > 1:
@@ -172,7 +173,7 @@ class Body:
             message = f"line {line} opens a quote that takes in the {plural(record.lines - 1, 'row')} below it: {shown}"
             return Flaw("quote", message, "Close the quote or remove it")
         count, needed = len(record.fields), max(layout.names, default=0) + 1
-        beyond = any(value.strip() for place, value in enumerate(record.fields) if place not in layout.names)
+        beyond = "".join(compress(record.fields, chain(self._is_unnamed, repeat(True)))).strip()
         # An empty field too many may be a real one, pushed along by a separator inside a value.
         pushed = count > layout.width and not layout.last_is_filled
         if count >= needed and not beyond and not pushed:
@@ -193,4 +194,5 @@ def _are_rows(text: str, layout: Layout) -> bool:
     rows = [line.split(layout.separator) for line in text.splitlines()]
     if any(len(row) != layout.width for row in rows):
         return False
-    return any(all(looks_like_number(value.strip()) for value in values) for values in zip(*rows, strict=True))
+    numbers = (map(NUMBER_LIKE.fullmatch, map(str.strip, row)) for row in rows)
+    return any(map(all, zip(*numbers, strict=True)))

@@ -50,4 +50,4 @@ def _in_slices(piece: bytes) -> Iterator[pl.Series]:
 
 
 def _codes(piece: bytes) -> pl.Series:
-    return pl.Series([piece]).cast(pl.List(pl.UInt8)).item()
+    return pl.Series([piece]).cast(pl.List(pl.UInt8)).explode(empty_as_null=False)

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress, count, repeat
+from operator import add, methodcaller
 
 from msgspec import Struct, field
 
-_CLOSED = r'"((?:[^"]++|"")*+)"'
-_STILL_OPEN = re.compile(r' *"(?:[^"]++|"")*+\Z')
+_STILL_OPEN = r' *"(?:[^"]++|"")*+\Z'
+_UNDOUBLED = methodcaller("replace", '""', '"')
+_UNESCAPED = methodcaller("replace", '\\"', '"')
 
 
 class Record(Struct):
@@ -37,40 +40,35 @@ def record_at(text: str, start: int, separator: str, *, more: bool = False) -> R
     line = text[start:line_end].rstrip("\r")
     if '"' not in line:
         return Record(line.split(separator), line_end + 1)
-    bare, regular, irregular = _patterns(separator)
-    record, position = Record([], line_end + 1), start
-    while True:
-        match = bare.match(text, position)
-        assert match is not None
-        value = match[0].rstrip("\r")
-        if value.lstrip(" ").startswith('"'):
-            if found := regular.match(text, position):
-                match, value = found, found[1].replace('""', '"')
-                record.quoted.append(len(record.fields))
-            elif more and _STILL_OPEN.match(text, position):
-                return Record(line.split(separator), line_end + 1, unclosed=True, may_close_later=True)
-            elif value.count('"') % 2 == 0 and not value.rstrip(" ").endswith('"'):
-                pass  # "Bob" Smith
-            elif found := irregular.match(text, position):
-                match, value = found, found[1].replace('\\"', '"').replace('""', '"')
-            else:
-                return Record(line.split(separator), line_end + 1, unclosed=True)
-        record.fields.append(value)
-        if not text.startswith(separator, match.end()):
-            record.end = text.index("\n", match.end()) + 1
-            record.lines = text.count("\n", start, record.end)
-            return record
-        position = match.end() + len(separator)
+    whole, each = _patterns(separator, more)
+    found = whole.match(text, start)
+    assert found is not None
+    end = found.end()
+    if found["ending"] is None:
+        may_close = more and re.compile(_STILL_OPEN).match(text, end) is not None
+        return Record(line.split(separator), line_end + 1, unclosed=True, may_close_later=may_close)
+    quotes, regular, irregular, bare = zip(*each.findall(text, start, end), strict=True)
+    in_quotes = map(_UNDOUBLED, map(add, regular, map(_UNESCAPED, irregular), strict=True))
+    fields = list(map(add, in_quotes, map(str.rstrip, bare, repeat("\r")), strict=True))
+    return Record(fields, end, text.count("\n", start, end), list(compress(count(), quotes)))
 
 
 @cache
-def _patterns(separator: str) -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+def _patterns(separator: str, more: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """One for a record, or for as many of its fields as can be read, and one for each field of a record."""
     mark = re.escape(separator)
     padding = "" if separator == " " else " *"
     ending = rf"{padding}(?={mark}|\r*\n)"
+    plain = rf'[^"{mark}\n]*+'
+    regular = rf'{padding}(")((?:[^"]++|"")*+)"{ending}'
+    # As in "Bob" Smith.
+    paired = rf'{padding}(?:"{plain}"(?!{padding}\r*[{mark}\n]){plain})++[{mark}\n]'
+    # Inner quotes that were escaped with a backslash, or not at all.
+    irregular = rf'(?!{paired}){padding}"((?:\\"|[^\n])*?)"{ending}'
+    bare = rf'(?:(?!{padding}")|(?={paired}))([^{mark}\n]*+)'
+    waits = f'(?!(?={padding}"){_STILL_OPEN})' if more else ""
+    value = f"(?>{regular}|{waits}(?:{irregular}|{bare}))"
     return (
-        re.compile(rf"[^{mark}\n]*"),
-        re.compile(padding + _CLOSED + ending),
-        # Inner quotes that were escaped with a backslash, or not at all.
-        re.compile(rf'{padding}"((?:\\"|[^\n])*?)"{ending}'),
+        re.compile(rf"(?:{value}{mark})*+(?:{value}(?P<ending>\r*\n))?"),
+        re.compile(rf"(?>{regular}|{irregular}|{bare})(?:{mark}|\r*\n)"),
     )

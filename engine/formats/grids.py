@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress, count, repeat
-from operator import and_, getitem, itemgetter, ne, not_
+from operator import and_, eq, getitem, itemgetter, ne, not_
 from types import NoneType
 from typing import Any
 
@@ -13,14 +13,14 @@ from ..model.cells import Area, ErrorValue
 from ..model.limits import EXCEL_DIGITS
 from ..model.names import plural
 from ..model.problems import ChainsheetError
-from ..values.bulk import put
+from ..values.bulk import put, where
 from ..values.inference import Note
 from ..values.kinds import Kind
-from ..values.lanes import Lanes, split_lanes
+from ..values.lanes import Lanes, split_lanes, text_series
 from .blocks import Block, Flaw, numbers_from
 from .cell_flaws import cell_name, error_flaws, formula_flaws
 from .footers import TAIL_ROWS, footer_size
-from .headers import Header, column_names, find_header, is_empty, label
+from .headers import Header, column_names, find_header, label
 from .kept import kept_values
 from .merges import header_merges, repeated_cells
 from .options import ReadOptions
@@ -98,7 +98,7 @@ def cell_lanes(values: Sequence[Any], text_sort: str, types: set[type] | None = 
     """A sheet holds every number as a fraction, so a column is whole if all its values are."""
     types = types or set(map(type, values))
     if str in types and "" in values:
-        values = [None if value == "" else value for value in values]
+        values = where(map(eq, values, repeat("")), repeat(None), values)
         types = set(map(type, values))
     lanes = split_lanes(values, text_sort, types)
     if Kind.NUMBER in lanes and Kind.WHOLE not in lanes:
@@ -123,8 +123,9 @@ def _body(
     body = rows[header.body :]
     # A row of formulas that all give "" is as empty as one of blanks.
     blank = list(map(not_, map(any, body)))
-    for place in compress(count(), blank):
-        blank[place] = is_empty(body[place])
+    # A row of zeros is not.
+    doubtful = list(compress(count(), blank))
+    put(repeat(blank), doubtful, map({None, ""}.issuperset, map(body.__getitem__, doubtful)))
     while blank and blank[-1]:
         blank.pop()
     body = body[: len(blank)]
@@ -183,7 +184,7 @@ def _without_errors(
     # Calamine's errors have a value where ours have a code.
     codes = list(map(getattr, found, repeat("value"), map(getattr, found, repeat("code"), repeat(None)), strict=False))
     untrusted = map(cells.untrusted.get, zip(rows.to_list(), repeat(column)), repeat((None, None)))
-    faults, fixes = (pl.Series(texts, dtype=pl.String) for texts in zip(*untrusted, strict=True))
+    faults, fixes = map(text_series, zip(*untrusted, strict=True))
     bad = pl.DataFrame({"place": places, "row": rows, "code": codes, "fault": faults, "fix": fixes})
     flaws = formula_flaws(bad.drop_nulls("fault"), cells.sheet, column, name)
     errors, cleaned = bad.filter(faults.is_null()), list(values)

@@ -1,10 +1,9 @@
 """Reading a table of a web page."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, count, zip_longest
-from operator import attrgetter
+from itertools import chain, compress, repeat
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import polars as pl
@@ -13,16 +12,16 @@ from msgspec.structs import replace
 lazy from cssselect import HTMLTranslator, SelectorError
 
 from ..model.cells import Area
-from ..model.limits import EXCEL_COLUMNS, SHEET_CELLS
 from ..model.names import plural
 from ..model.problems import ChainsheetError
-from ..values.bulk import grouped
+from ..values.bulk import for_each, grouped
 from ..values.inference import Note
-from ..values.lanes import LOOSE
-from ..xlsx.markup import Element
-from .blocks import Block
+from ..values.lanes import LOOSE, text_series
+from ..xlsx.markup import ALL_TEXT, Element
+from .blocks import Block, numbers_from
 from .decoding import whole_text
 from .grids import Cells, grid_block
+from .html_spans import check_size, first_columns
 from .options import ReadOptions, Request
 from .source import Source
 
@@ -33,7 +32,12 @@ _UNSEEN = etree.XPath(
     "descendant::*[@style][contains(translate(@style, ' ', ''), 'display:none')][ancestor::td or ancestor::th]"
     "[not(self::tr or self::td or self::th)]"
 )
-_SPANNING = etree.XPath("descendant::*[@rowspan or @colspan]")
+_RAISED_LINKS = etree.XPath("descendant::sup[.//a]")
+_FOOTNOTE = re.compile(r"\s*(?:\[.*\]|\*+)\s*\Z")
+_POWER = re.compile(r"\s*\d")
+_EMPTY = methodcaller("clear", keep_tail=True)
+_HAS_SPANS = etree.XPath("boolean(descendant::*[@rowspan or @colspan])")
+_WIDEST_SPAN = 1_000
 _BREAK = re.compile(r"<(?=/?(?:br|p|div|li|[oud]l|d[dt]|h[1-6r]|pre|blockquote)[\s/>])", re.IGNORECASE)
 """Where a browser starts a new line, so that the digits on either side must not run together."""
 _STRUCTURE = {"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
@@ -58,7 +62,7 @@ def read_html(source: Source, options: ReadOptions, request: Request) -> Iterato
             lines += footer
         else:
             request.note("the table's footer was left out. Set total row to keep if it is data.")
-    rows, merges = _spread(lines, _SPANNING(table))
+    rows, merges = _spread(lines, _HAS_SPANS(table))
     titles = next((place for place, line in enumerate(lines) if line.find("td") is not None), len(lines))
     levels = [place for place in range(titles) if len(lines[place]) > 1]
     if 1 < len(levels) < min(len(lines), 5) and not options.header and options.header_rows is None:
@@ -95,75 +99,53 @@ def _choose(page: Element | None, wanted: str | None, note: Note) -> Element:
 
 def _leave_only_text(table: Element) -> None:
     """Each cell is left with what a reader sees in it, and no digits run together that are shown apart."""
-    for unseen in [*table.iter("script", "style"), *_UNSEEN(table)]:
-        unseen.clear(keep_tail=True)
-    for raised in list(table.iter("sup")):
-        text = "".join(raised.itertext()).strip()
-        if raised.find(".//a") is not None or re.fullmatch(r"\[.*\]|\*+", text):
-            raised.clear(keep_tail=True)
-        elif text[:1].isdecimal():
-            raised.addprevious(_mark("^"))
-    for inner in list(table.iterdescendants("table")):
-        for part in list(inner.iter(*_STRUCTURE)):
-            part.tag = "div"
-            part.addprevious(_mark(" "))
-            part.append(_mark(" "))
+    for_each(_EMPTY, [*table.iter("script", "style"), *_UNSEEN(table), *_RAISED_LINKS(table)])
+    for_each(_EMPTY, _raised(table, _FOOTNOTE))
+    for_each(Element.addprevious, _raised(table, _POWER), _marks("^"))
+    inner = map(methodcaller("iter", *_STRUCTURE), table.iterdescendants("table"))
+    parts = dict.fromkeys(chain.from_iterable(inner))
+    for_each(setattr, parts, repeat("tag"), repeat("div"))
+    for_each(Element.addprevious, parts, _marks(" "))
+    for_each(Element.append, parts, _marks(" "))
     etree.strip_tags(table, *set(map(attrgetter("tag"), table.iter(etree.Element))) - _STRUCTURE)
 
 
-def _mark(text: str) -> Element:
-    """To put beside a text. Setting that text would fail if it held a control character."""
+def _raised(table: Element, pattern: re.Pattern[str]) -> list[Element]:
+    return list(compress(table.iter("sup"), map(pattern.match, map(ALL_TEXT, table.iter("sup")))))
+
+
+def _marks(text: str) -> Iterator[Element]:
+    """To put beside texts. Setting such a text would fail if it held a control character."""
     mark = etree.Element("span")
     mark.text = text
-    return mark
+    return map(methodcaller("__copy__"), repeat(mark))
 
 
-def _spread(lines: list[Element], spanning: list[Element]) -> tuple[list[list[Any]], list[Area]]:
+def _spread(lines: list[Element], has_spans: bool) -> tuple[list[list[Any]], list[Area]]:
     """Each cell in its own column: blanks go in wherever a span covers a place."""
-    raw = pl.Series(list(map(attrgetter("text"), chain.from_iterable(lines))), dtype=pl.String)
-    rows = grouped(raw.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None).to_list(), map(len, lines))
-    numbers: dict[Element | None, int] = dict(zip(lines, count()))
-    spans = defaultdict[int, list[tuple[int, int, int]]](list)
-    for cell in spanning:
-        if (row := numbers.get(cell.getparent())) is not None:
-            height, width = _span(cell, "rowspan", len(lines) - row), _span(cell, "colspan", 1000)
-            if height * width > 1:
-                spans[row].append((lines[row].index(cell), height, width))
+    cells, sizes = list(chain.from_iterable(lines)), pl.Series(list(map(len, lines)), dtype=pl.Int64)
+    check_size(len(lines), max(map(len, lines), default=0))
+    if not cells:
+        return [[] for _ in lines], []
+    texts = text_series(map(attrgetter("text"), cells)).str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
+    tops = numbers_from(1, len(lines)).repeat_by(sizes).explode(empty_as_null=False)
     merges: list[Area] = []
-    above: list[Area] = []
-    for row in range(len(rows)) if spans else ():
-        above = [area for area in above if area.bottom > row]
-        if above or row in spans:
-            begun = _make_way(rows[row], row + 1, spans.get(row, []), above)
-            merges += begun
-            above += begun
-    if len(rows) * max(map(len, rows), default=0) > SHEET_CELLS:
-        raise ChainsheetError(f"the table spreads over more than {SHEET_CELLS:,} cells. Read a smaller one.")
-    return list(map(list, zip(*zip_longest(*rows), strict=True))) or rows, merges
+    if has_spans:
+        # A row span of 0 goes on to the end of the table.
+        heights = _spans(cells, "rowspan").replace(0, len(lines)).clip(upper_bound=len(lines) + 1 - tops)
+        widths = _spans(cells, "colspan").clip(1, _WIDEST_SPAN)
+        lefts = first_columns(sizes, heights, widths)
+        rights = lefts + widths - 1
+        sides = (side.filter(heights * widths > 1).to_list() for side in (tops, lefts, tops + heights - 1, rights))
+        merges = list(map(Area, *sides, strict=True))
+    else:
+        lefts = rights = pl.int_ranges(1, sizes + 1, eager=True).explode(empty_as_null=False)
+    width = int(rights.max())  # type: ignore[arg-type]
+    check_size(len(lines), width)
+    grid = texts.clear(len(lines) * width).scatter((tops - 1) * width + lefts - 1, texts)
+    return grouped(grid.to_list(), repeat(width, len(lines))), merges
 
 
-def _make_way(values: list[Any], row: int, spans: list[tuple[int, int, int]], above: list[Area]) -> list[Area]:
-    """Widens one row, and gives the areas of its `spans`, each of which is a cell's place, height and width."""
-    waiting = sorted(above, key=attrgetter("left"), reverse=True)
-    areas, added, settled = [], 0, 0
-    for place, height, width in [*spans, (len(values) - 1, 1, 1)]:
-        while waiting and waiting[-1].left <= place + added + 1:
-            cover = waiting.pop()
-            start, settled = max(cover.left - 1, settled), max(cover.right, settled)
-            values[start:start] = [None] * (settled - start)
-            added += settled - start
-        if height * width > 1:
-            left = place + added + 1
-            values[left:left] = [None] * (width - 1)
-            areas.append(Area(row, left, row + height - 1, left + width - 1))
-            added, settled = added + width - 1, left + width - 1
-        if len(values) > EXCEL_COLUMNS:
-            raise ChainsheetError(f"the table has more than {EXCEL_COLUMNS:,} columns. Read a smaller one.")
-    return areas
-
-
-def _span(cell: Element, name: str, most: int) -> int:
-    digits = cell.get(name, "").strip()
-    if not digits.isdecimal():
-        return 1
-    return min(int(digits[:9]) or (most if name == "rowspan" else 1), most)
+def _spans(cells: list[Element], name: str) -> pl.Series:
+    typed = text_series(map(methodcaller("get", name), cells))
+    return typed.str.extract(r"^\s*([0-9]{1,9})[0-9]*\s*$").cast(pl.Int64).fill_null(1)

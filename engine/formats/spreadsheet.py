@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import chain, repeat
+from itertools import batched, chain, repeat, starmap
 from operator import add
 from pathlib import Path
 
@@ -70,8 +70,9 @@ class Spreadsheet:
         with self._explaining():
             loaded = self._calamine.get_sheet_by_name(sheet, load_merged_cells=has_merges)
             rows = loaded.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-        spans = loaded.merged_cell_ranges if has_merges else []
-        merges = [Area(top + 1, left + 1, bottom + 1, right + 1) for (top, left), (bottom, right) in spans]
+        corners = chain.from_iterable(loaded.merged_cell_ranges if has_merges else [])
+        sides = map(add, chain.from_iterable(corners), repeat(1))
+        merges = list(starmap(Area, batched(sides, 4, strict=True)))
         cells = Cells(rows, Kind.TEXT, sheet, merges, calamine.CellError)
         if self._ods:
             add_merges_and_errors(self._ods, cells)

@@ -88,7 +88,9 @@ def _meet(first: Region, second: Region) -> bool:
 
 def _runs(sheet: str, formulas: pl.DataFrame, named: _Names, anywhere: Sequence[Region]) -> Iterator[_Run]:
     shape = pl.concat_str("column", pl.col("text").str.replace_all(_ROW_OR_NAME, "${1}${2}"), separator=" ")
-    cells = formulas.drop_nulls("row").with_columns(run=pl.coalesce("shared", shape))
+    # A sum such as =12+7.5 reads no cell.
+    sums = pl.col("text").str.contains(r"^[-+*/^%()0-9., ]+$") & pl.col("shared").is_null()
+    cells = formulas.drop_nulls("row").remove(sums).with_columns(run=pl.coalesce("shared", shape))
     farthest = _farthest(cells)
     for run, rows, columns in cells.group_by("run", maintain_order=True).agg("row", "column").rows():
         box, texts = Area(min(rows), min(columns), max(rows), max(columns)), farthest.get(run, [])

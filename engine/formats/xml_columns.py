@@ -11,17 +11,15 @@ from itertools import chain, compress, count
 from operator import attrgetter, itemgetter
 
 import polars as pl
-from lxml import etree
 
 from ..model.limits import XML_NESTING
 from ..model.problems import ChainsheetError
 from ..values.json_values import Columns, check_width, dotted, list_lanes, named
-from ..values.lanes import LOOSE, Lanes, whole_characters
-from ..xlsx.markup import Element
+from ..values.lanes import LOOSE, Lanes, text_series, whole_characters
+from ..xlsx.markup import ALL_TEXT, Element
 
 _ESCAPE = re.compile("_x([0-9A-F]{4}|[0-9A-F]{8})_")
 _LAID_OUT = r"(?s)^(?:\s*\n[ \t]+(?:.*\S\s*\n[ \t]*)?|\s+)$"
-_ALL_TEXT = etree.XPath("string()", smart_strings=False)
 
 
 @lru_cache(maxsize=4096)
@@ -41,7 +39,7 @@ def tags(elements: Iterable[Element]) -> Iterator[str]:
 def element_lanes(records: Sequence[Element], levels: int) -> dict[str, Lanes]:
     """A row for each record. It also gets the fields, less the lists, of so many `levels` of elements around it."""
     cells, children = _children(records)
-    texts = pl.DataFrame({"name": _series(tags(records)), "text": _own_texts(records, cells, children)})
+    texts = pl.DataFrame({"name": text_series(tags(records)), "text": _own_texts(records, cells, children)})
     cells = _with_attributes(records, pl.concat([cells, texts.with_row_index("row").drop_nulls()], how="diagonal"))
     return _inherited(records, levels) | named(_field_columns(cells, children, len(records), "", 0))
 
@@ -58,8 +56,8 @@ def _inherited(elements: Sequence[Element], levels: int) -> dict[str, Lanes]:
     holders = list(dict.fromkeys(parents))
     columns = _inherited(holders, levels - 1)
     rows = pl.Series(list(map(dict(zip(holders, count())).__getitem__, parents)), dtype=pl.UInt32)
-    held = _series(tags(elements)).filter(rows.is_first_distinct())
-    names = _local(_series(tags(holders)))
+    held = text_series(tags(elements)).filter(rows.is_first_distinct())
+    names = _local(text_series(tags(holders)))
     cells, children = _children(holders)
     cells = cells.filter(pl.struct("row", "name").is_unique() & (cells["name"] != held.gather(cells["row"])))
     cells = _with_attributes(holders, cells)
@@ -108,7 +106,7 @@ def _children(elements: Sequence[Element]) -> tuple[pl.DataFrame, list[Element]]
     sizes = list(map(len, elements))
     children = list(chain.from_iterable(compress(elements, sizes)))
     has_fields = _flags(children, len) | _flags(children, Element.keys)
-    cells = pl.DataFrame({"row": _rows(sizes), "name": _series(tags(children)), "text": _plain_texts(children)})
+    cells = pl.DataFrame({"row": _rows(sizes), "name": text_series(tags(children)), "text": _plain_texts(children)})
     return cells.with_columns(branch=pl.when(has_fields).then(pl.int_range(pl.len(), dtype=pl.UInt32))), children
 
 
@@ -119,7 +117,7 @@ def _with_attributes(elements: Sequence[Element], cells: pl.DataFrame) -> pl.Dat
     cells = cells.with_columns(name=_local(cells["name"]))
     if not pairs:
         return cells
-    names, texts = (_series(map(itemgetter(part), pairs)) for part in (0, 1))
+    names, texts = (text_series(map(itemgetter(part), pairs)) for part in (0, 1))
     attributes = pl.DataFrame({"row": _rows(map(len, held)), "name": _local(names), "text": texts.replace("", None)})
     alike = cells.filter(pl.col("name").is_in(attributes["name"].unique().implode())).select(pl.struct("row", "name"))
     clashes = pl.struct("row", "name").is_in(alike.to_series().implode())
@@ -131,27 +129,23 @@ def _plain_texts(elements: Iterable[Element]) -> pl.Series:
     """Space around a value is dropped only where it is there to lay the file out."""
     text = pl.col("text")
     trimmed = pl.when(text.str.contains(_LAID_OUT)).then(text.str.strip_chars()).otherwise(text)
-    return _series(map(attrgetter("text"), elements)).to_frame("text").select(trimmed.replace("", None)).to_series()
+    return text_series(map(attrgetter("text"), elements)).to_frame("text").select(trimmed.replace("", None)).to_series()
 
 
 def _own_texts(elements: Sequence[Element], cells: pl.DataFrame, children: Sequence[Element]) -> pl.Series:
     """An element with text among its children is a sentence with markup, and gets all its words."""
     texts = _plain_texts(elements)
-    has_tail = _series(map(attrgetter("tail"), children)).str.contains(r"\S")
+    has_tail = text_series(map(attrgetter("tail"), children)).str.contains(r"\S")
     mixed = cells["row"].filter(has_tail | texts.is_not_null().gather(cells["row"])).unique()
     if mixed.is_empty():
         return texts
-    words = _series(map(_ALL_TEXT, map(elements.__getitem__, mixed.to_list())))
+    words = text_series(map(ALL_TEXT, map(elements.__getitem__, mixed.to_list())))
     return texts.scatter(mixed, words.str.replace_all(r"\s+", " ").str.strip_chars())
 
 
 def _local(names: pl.Series) -> pl.Series:
     changed = {name: local(name) for name in names.unique() if local(name) != name}
     return names.replace(changed) if changed else names
-
-
-def _series(texts: Iterable[str | None]) -> pl.Series:
-    return pl.Series(list(texts), dtype=pl.String)
 
 
 def _flags(elements: Iterable[Element], has: Callable[[Element], object]) -> pl.Series:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from functools import partial
 from itertools import chain, repeat, starmap
 from operator import methodcaller
 
@@ -14,7 +13,8 @@ from ..model.limits import SHEET_CELLS
 from ..model.problems import ChainsheetError
 from ..values.bulk import grouped, repeated, where
 from ..values.kinds import Kind
-from ..xlsx.markup import Element
+from ..values.lanes import text_series
+from ..xlsx.markup import ALL_TEXT, Element
 from .blocks import Block
 from .grids import Cells, grid_block
 from .options import ReadOptions, Request
@@ -24,7 +24,6 @@ from .xlsx_sheets import NO_RESULT
 from .xml_records import parse_xml
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
-_TEXT = partial(etree.tostring, method="text", encoding="unicode", with_tail=False)
 _FIRST_DAY = datetime(1900, 1, 1)
 
 
@@ -63,7 +62,7 @@ def _cells(name: str, sheet: Element) -> Cells:
             "has_formula": _attribute(elements, "Formula") != "",
             "has_data": pl.Series(list(map(data_of.__contains__, elements)), dtype=pl.Boolean),
             "type": _attribute(contents, "Type"),
-            "text": pl.Series(list(map(_TEXT, contents)), dtype=pl.String),
+            "text": text_series(map(ALL_TEXT, contents)),
         }
     )
     row, column, down, across = map(pl.col, ("row", "column", "down", "across"))
@@ -90,7 +89,7 @@ def _counted(given: pl.Expr, step: pl.Expr) -> pl.Expr:
 
 
 def _attribute(elements: Iterable[Element], name: str) -> pl.Series:
-    return pl.Series(list(map(methodcaller("get", _SS + name), elements)), dtype=pl.String)
+    return text_series(map(methodcaller("get", _SS + name), elements))
 
 
 def _numbers(elements: Iterable[Element], name: str) -> pl.Series:

@@ -1,7 +1,7 @@
 """Steps over a whole column of Python values, made of iterators that run no Python code for a value."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from operator import getitem, is_, setitem
 from types import NoneType
@@ -16,9 +16,13 @@ def where(conditions: Iterable[bool], then: Iterable[Any], otherwise: Iterable[A
     return list(map(getitem, zip(otherwise, then, strict=False), conditions, strict=False))
 
 
+def for_each(call: Callable[..., object], *arguments: Iterable[Any]) -> None:
+    deque(map(call, *arguments, strict=False), maxlen=0)
+
+
 def put(lists: Iterable[list[Any]], places: Iterable[int], values: Iterable[object]) -> None:
     """Each value into its own list."""
-    deque(map(setitem, lists, places, values, strict=False), maxlen=0)
+    for_each(setitem, lists, places, values)
 
 
 def repeated[T](values: Iterable[T], counts: Iterable[int]) -> list[T]:

@@ -5,14 +5,17 @@ import re
 from array import array
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain, compress
+from operator import eq, getitem, itemgetter, ne
+from typing import Any
 
 import msgspec
 import polars as pl
 
 from ..model.limits import JSON_NESTING
 from ..model.problems import ChainsheetError
-from .number_texts import is_safe_number
+from .bulk import are, repeated, where
+from .number_texts import PLAIN
 
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
@@ -21,9 +24,10 @@ _LONG_NUMBER = (
     r"(?:^|[:,\[])\s*-?[0-9.]*(?:[0-9]{13}\.[0-9]|[1-9][0-9.]{18}|\.0*[1-9][0-9]{17}|[0-9][eE][-+]?[0-9]{3})[-+0-9.eE]*"
 )
 _FRACTION = r"^[:,\[]?\s*(-?[0-9]+(?:\.[0-9]+|(?:\.[0-9]+)?[eE][-+]?[0-9]+))$"
+_EXPONENT = re.compile("[eE]")
 _ESCAPED_COLON = re.compile(r"\\u003[aA]")
 _CONSTANTS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
-_SHORT = 10_000
+_SHORT = 2_000
 _STRAIGHTENED = str.maketrans("“”„\u00a0", '""" ')
 
 
@@ -64,13 +68,15 @@ def parse_json(text: str) -> object:
 
 
 def _parsed(text: str) -> object:
-    fraction = _fraction if len(text) < _SHORT else _fraction_reader(text)
+    fraction = _fraction_reader(text)
     leniently = partial(json.loads, text, strict=False, parse_float=fraction, parse_constant=_CONSTANTS.get)
     try:
         document = msgspec.json.Decoder(float_hook=fraction).decode(text)
     except msgspec.DecodeError, UnicodeError:
         document = leniently()
-    return document if _has_every_key(document, text) else leniently(object_pairs_hook=_record)
+    if not _has_every_key(document, text):
+        _refuse_rival_values(leniently(object_pairs_hook=tuple))
+    return document
 
 
 def _has_every_key(document: object, text: str) -> bool:
@@ -83,9 +89,12 @@ def _has_every_key(document: object, text: str) -> bool:
 
 def _fraction_reader(text: str) -> Callable[[str], float | str] | None:
     """None if no fraction is long. A long whole number, such as an id, loses nothing and does not count."""
+    # Polars searches far faster than `re`, but takes longer to start than a short text does.
+    if len(text) < _SHORT and not re.search(_LONG_NUMBER, text):
+        return None
     found = pl.Series([text]).str.extract_all(_LONG_NUMBER).explode(empty_as_null=False)
     long = found.str.extract(_FRACTION).drop_nulls().unique().to_list()
-    return _Fractions(zip(long, map(_fraction, long), strict=True)).__getitem__ if long else None
+    return _Fractions(zip(long, _fractions(long), strict=True)).__getitem__ if long else None
 
 
 def _depth(text: str) -> int:
@@ -93,16 +102,26 @@ def _depth(text: str) -> int:
     return max(accumulate(array("b", steps)), default=0)
 
 
-def _record(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        for key, value in pairs:
-            if record[key] != value:
-                raise ChainsheetError(f"an object in the JSON has two values for '{key}'. Remove or rename one.")
-    return record
+def _refuse_rival_values(document: object) -> None:
+    """Its objects are tuples of pairs. All those at one depth are checked together."""
+    level: list[Any] = [document]
+    while level:
+        objects = list(compress(level, are(tuple, level)))
+        pairs = list(chain.from_iterable(objects))
+        keys, values = (list(map(itemgetter(part), pairs)) for part in (0, 1))
+        kept = map(getitem, repeated(map(dict, objects), map(len, objects)), keys, strict=True)
+        for key in compress(keys, map(ne, kept, values, strict=True)):
+            raise ChainsheetError(f"an object in the JSON has two values for '{key}'. Remove or rename one.")
+        level = [*values, *chain.from_iterable(compress(level, are(list, level)))]
 
 
-def _fraction(digits: str) -> float | str:
-    number = float(digits)
-    scientific = "e" in digits.lower() and 1e-300 < abs(number) < 1e300
-    return number if scientific or is_safe_number(digits) else digits
+def _fractions(digits: list[str]) -> list[float | str]:
+    """Each as a number if that loses nothing, and otherwise as it is."""
+    numbers = list(map(float, digits))
+    shown = list(map(repr, numbers))
+    sizes = list(map(abs, numbers))
+    scientific = zip(
+        map(_EXPONENT.search, digits), map((1e-300).__lt__, sizes), map((1e300).__gt__, sizes), strict=True
+    )
+    safe = zip(map(all, scientific), map(PLAIN.fullmatch, digits), map(eq, shown, digits, strict=True), strict=True)
+    return where(map(any, safe), numbers, digits)

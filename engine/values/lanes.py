@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import reduce
-from itertools import repeat
+from itertools import compress, count, repeat
+from operator import is_not_none, methodcaller
 from types import NoneType
 from typing import Any
 
@@ -31,6 +32,8 @@ QUOTED = "quoted"
 """JSON's strings, which are also how it holds dates and times."""
 _TEXTS = (LOOSE, QUOTED, Kind.TEXT)
 _ISO = r"^(?:[0-9]{4}-[0-9]{2}-[0-9]{2}(?:$|[T ])|[0-9]{2}:[0-9]{2}:[0-9]{2}|-?P[0-9T]|$)"
+_TO_UNITS = methodcaller("encode", "utf-16", "surrogatepass")
+_FROM_UNITS = methodcaller("decode", "utf-16", "replace")
 _KINDS: dict[type, Kind] = {
     int: Kind.WHOLE,
     float: Kind.NUMBER,
@@ -60,11 +63,11 @@ def split_lanes(values: Sequence[Any], text_sort: str, types: set[type] | None =
     for wanted in types & {str, *_KINDS}:
         own = values if len(types) == 1 else where(are(wanted, values), values, repeat(None))
         if wanted is str:
-            lanes[text_sort] = _text_series(own)
+            lanes[text_sort] = text_series(own)
         elif wanted is int and max(map(abs, filter(None, own)), default=0) >= 10**EXCEL_DIGITS:
-            lanes["digits"] = _text_series(where(are(int, own), map(str, own), own))
+            lanes["digits"] = text_series(where(are(int, own), map(str, own), own))
         else:
-            lanes[_KINDS[wanted]] = pl.Series(own, dtype=DTYPES.get(_KINDS[wanted]))
+            lanes[_KINDS[wanted]] = _series(own, DTYPES.get(_KINDS[wanted]))
     if (digits := lanes.pop("digits", None)) is not None:
         lanes[Kind.TEXT] = digits.fill_null(lanes[Kind.TEXT]) if Kind.TEXT in lanes else digits
     return dict(sorted(lanes.items()))
@@ -141,13 +144,21 @@ def _common(name: str, dtypes: Iterable[pl.DataType]) -> pl.DataType | None:
 
 def whole_characters(text: str) -> str:
     """An escape can spell half of a character, which no table can hold."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return str(_FROM_UNITS(_TO_UNITS(text)))
 
 
-def _text_series(values: Sequence[str | None]) -> pl.Series:
+def text_series(texts: Iterable[str | None]) -> pl.Series:
+    values = texts if isinstance(texts, Sequence) else list(texts)
     try:
-        return pl.Series(values, dtype=pl.String)
+        return _series(values, pl.String())
     except UnicodeError:
         # JSON can spell half of a character, as when an emoji was cut in two.
-        whole = [value and whole_characters(value) for value in values]
-        return pl.Series(whole, dtype=pl.String)
+        whole = map(_FROM_UNITS, map(_TO_UNITS, map(str, values)))
+        return _series(where(are(str, values), whole, values), pl.String())
+
+
+def _series(values: Sequence[Any], dtype: pl.DataType | None) -> pl.Series:
+    """Polars looks for the first value in Python, so it is not left to step over blanks."""
+    blanks = next(compress(count(), map(is_not_none, values)), len(values))
+    filled = pl.Series(values[blanks:] if blanks else values, dtype=dtype)
+    return filled.extend_constant(None, blanks).shift(blanks).rechunk() if blanks else filled

@@ -24,9 +24,9 @@ _SAFE = "|".join(
     ]
 )
 _PLAIN_WHOLE = re.compile("0|-?[1-9][0-9]{0,14}")
-_PLAIN = re.compile(f"-?(?:{_SAFE})")
+PLAIN = re.compile(f"-?(?:{_SAFE})")
 _HAS_CURRENCY = re.compile(_CURRENCY)
-_NUMBER_LIKE = re.compile(rf"(?:[{_MINUS}+(\s]|{_CURRENCY})*[.,]?[0-9][0-9.,{_GAPS}]*(?:[eE][-+]?[0-9]+)?"
+NUMBER_LIKE = re.compile(rf"(?:[{_MINUS}+(\s]|{_CURRENCY})*[.,]?[0-9][0-9.,{_GAPS}]*(?:[eE][-+]?[0-9]+)?"
                           rf"(?:[{_MINUS})%\s]|{_CURRENCY})*|{_ACCOUNTING_ZERO}")  # fmt: skip
 _TELEPHONE = re.compile(r"\+[0-9 ]{7,}")
 _SPACED_ID = re.compile(r"[0-9]{3}(?: [0-9]{3}){2,}")
@@ -35,12 +35,7 @@ _DIALLING_CODE = re.compile(r"\+[0-9]+")
 
 
 def looks_like_number(text: str) -> bool:
-    return _NUMBER_LIKE.fullmatch(text) is not None
-
-
-def is_safe_number(text: str) -> bool:
-    """Whether a plainly written number survives being held as one."""
-    return _PLAIN.fullmatch(text) is not None or repr(float(text)) == text
+    return NUMBER_LIKE.fullmatch(text) is not None
 
 
 def number_readings(sample: Sequence[str]) -> list[Reading]:
@@ -57,7 +52,7 @@ def number_readings(sample: Sequence[str]) -> list[Reading]:
         return []
     readings = []
     for mark in [mark for mark in fits if fits[mark] == set(texts)] or list(fits):
-        if mark == "." and all(map(_PLAIN.fullmatch, sample)):
+        if mark == "." and all(map(PLAIN.fullmatch, sample)):
             readings.append(Reading(pl.Float64(), "plain", _plain_number, mark))
         else:
             whole = not any(re.search(rf"[{mark}%]|[0-9][eE][-+0-9]", text) for text in fits[mark])
@@ -93,7 +88,7 @@ def _plain_whole(text: pl.Expr) -> pl.Expr:
 
 
 def _plain_number(text: pl.Expr) -> pl.Expr:
-    return usually_matching(text, _PLAIN.pattern).cast(pl.Float64, strict=False)
+    return usually_matching(text, PLAIN.pattern).cast(pl.Float64, strict=False)
 
 
 def _pattern(mark: str, currency: str, signs: str, *, declared: bool = False) -> str:
@@ -150,7 +145,7 @@ def _dressed(mark: str, currency: str, signs: str, whole: bool, example: str) ->
     def quick(text: pl.Expr) -> pl.Expr:
         if whole:
             return _plain_whole(text)
-        bare = usually_matching(text, _PLAIN.pattern.replace(r"\.", rf"\{mark}"))
+        bare = usually_matching(text, PLAIN.pattern.replace(r"\.", rf"\{mark}"))
         return _with_point(bare, mark).cast(dtype, strict=False)
 
     note = f"numbers such as '{example}'"

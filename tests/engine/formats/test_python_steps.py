@@ -2,9 +2,11 @@
 
 import sys
 
+import polars as pl
 import pytest
 
 from chainsheet.engine.formats import spreadsheet
+from chainsheet.engine.formats.writing import write_rows
 from support.reading import read, workbook
 
 SPREADSHEET = "urn:schemas-microsoft-com:office:spreadsheet"
@@ -25,6 +27,17 @@ FILES = {
     "nested xml": ("<os>", ORDER_XML, "</os>", {}),
     "xml path": ("<os>", ORDER_XML, '<end n="1"/></os>', {"records": "o/l", "keep": {"Last": "@n"}}),
     "html": ("<table><tr><th>a<th>b", "<tr><td><p>x</p><td>#", "<tr><td>Fee:<td>5</table>", {"keep": {"S": "Fee"}}),
+    "html spans": ("<table><tr><th>a<th>b<th>c", "<tr><td rowspan=2>x<td colspan=2>#<tr><td>#<td>1", "</table>", {}),
+    "html marks": (
+        "<table><tr><th>a<th>b<th>c",
+        "<tr><td>#<sup>[1]</sup><i style='display: none'>9</i><td>#<sup>2</sup><td><table><tr><td>#</table>",
+        "</table>",
+        {"table": "1"},
+    ),
+    "json with repeated keys": ("[", '{"a": #, "a": #, "b": {"c": 1, "c": 1}},', "{}]", {}),
+    "json with long fractions": ("[", '{"a": 0.123456789012345678901#},', "{}]", {}),
+    "json with half characters": ("[", '{"a": "\\ud83d#"},', "{}]", {}),
+    "json with a late key": ("[", '{"a": [#]},', '{"b": 1, "c": "x"}]', {}),
     "spreadsheet xml": (
         f'<Workbook xmlns="{SPREADSHEET}" xmlns:ss="{SPREADSHEET}"><Worksheet ss:Name="S"><Table>',
         '<Row><Cell ss:Index="2"><Data ss:Type="Number">#</Data></Cell></Row>',
@@ -35,18 +48,23 @@ FILES = {
 
 
 def lines_run(content, settings):
+    return lines_in(lambda: read(content, **settings))
+
+
+def lines_in(work):
+    """Counted the second time, when all is imported. Libraries' own Python counts too."""
     lines = 0
 
     def trace(frame, event, argument):
         nonlocal lines
         lines += 1
-        return trace if "engine" in frame.f_code.co_filename else None
+        return trace
 
-    read(content, **settings)
+    work()
     before = sys.gettrace()
     sys.settrace(trace)
     try:
-        read(content, **settings)
+        work()
     finally:
         sys.settrace(before)
     return lines
@@ -57,9 +75,16 @@ def test_more_records_take_no_more_python(name):
     start, record, end, settings = FILES[name]
     short, long = (
         lines_run(start + "".join(record.replace("#", str(number)) for number in range(count)) + end, settings)
-        for count in (2_000, 5_000)
+        for count in (2_000, 16_000)
     )
-    assert long - short < 2_500
+    assert long - short < 13_500
+
+
+def test_more_rows_of_blanks_and_zeros_take_no_more_python():
+    short, long = (
+        lines_run(workbook([["a", "b"], *[[1, 2], [0, 0], [None, None]] * count, [1, 2]]), {}) for count in (300, 900)
+    )
+    assert long - short < 400
 
 
 @pytest.mark.parametrize(("value", "by_columns"), [("#N/A", False), ("#N/A", True), ("=1+1", False)])
@@ -73,10 +98,36 @@ def test_more_merged_and_bad_cells_take_no_more_python(monkeypatch, value, by_co
     assert long - short < 400
 
 
-def test_only_spanning_cells_of_a_table_are_visited():
-    def page(width):
-        cells = "<td>1" * width
-        return "<table>" + f"<tr><td rowspan=2>x{cells}<tr>{cells}" * 1_000 + "</table>"
+@pytest.mark.parametrize(
+    ("value", "last"),
+    [(r'"a \"#\" b"', "1"), ('"Bob" #', "1"), ('"a"b"#"', "1"), ('"#"', "1,spare"), ("#", '"open')],
+)
+def test_a_line_that_is_odd_or_broken_takes_the_same_python_however_many_values_it_has(value, last):
+    def added_by_more_lines(width):
+        head = ",".join(f"c{place}" for place in range(width + 1)) + "\n" + ("x," * width + "1\n") * 300
+        odd = [f"{value.replace('#', str(number))}," * width + f"{last}\n" for number in range(600)]
+        short, long = (
+            lines_run(head + "".join(odd[:count]), {"run": {"takes_bad_rows": True}}) for count in (100, 600)
+        )
+        return long - short
 
-    added_cells = 2_000 * 10
-    assert lines_run(page(12), {"header": "none"}) - lines_run(page(2), {"header": "none"}) < added_cells
+    assert added_by_more_lines(12) - added_by_more_lines(3) < 500
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "json", "jsonl", "xml", "parquet"])
+def test_more_rows_are_written_with_no_more_python(tmp_path, ending):
+    def writing(count):
+        n = pl.col("n")
+        rows = pl.select(n=pl.int_range(count)).with_columns(
+            text=pl.format('={} <a> "b"\n_x000D_ é', n),
+            late=pl.when(n > count - 9).then(n / 7),
+            day=n.cast(pl.Date),
+            moment=(n * 10**9).cast(pl.Datetime("us")),
+            span=(n * 10**9).cast(pl.Duration("us")),
+            exact=n.cast(pl.Decimal(18, 2)),
+            several=pl.concat_list(n, n),
+            record=pl.struct(n),
+        )
+        return lines_in(lambda: write_rows(rows.lazy(), tmp_path / f"out.{ending}"))
+
+    assert writing(8_000) - writing(2_000) < 5_000

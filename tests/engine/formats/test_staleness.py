@@ -21,6 +21,8 @@ from support.reading import workbook
         ("out", ["Out!B1+Out!B1", "Out!B5+Out!B6", "Out!B20+Out!B21"], True),
         ("out", ["SUM(OFFSET(Out!A1,3,1,5))"], True),
         ("out", ['INDIRECT("Out!B"&5)'], True),
+        ("out", ["12+7.5", "Out!B5", "(3-1)*2"], True),
+        ("out", ["12+7.5", "4+5"], False),
         ("out", ["Out!B1+Out!B20", "Out!B2+Out!B21"], False),
         ("out", ["SUM(OFFSET(Other!A1,3,1,5))", "Q1!B5"], False),
     ],
