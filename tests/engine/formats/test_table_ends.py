@@ -5,6 +5,7 @@ import io
 
 import pytest
 
+from chainsheet.engine.formats import decoding
 from chainsheet.engine.formats.delimited import read_delimited
 from chainsheet.engine.formats.options import ReadOptions, Request
 from chainsheet.engine.model.problems import ChainsheetError
@@ -114,6 +115,45 @@ def test_subtotals_are_not_counted_twice(saved):
     rows = [["Ash", 10], ["Elm", 5], ["North", 15], ["Oak", 7], ["South", 7], ["Grand total", 22]]
     with pytest.raises(ChainsheetError, match=r"row 7.*subtotals"):
         read(saved([["Shop", "Sales"], *rows]))
+
+
+@each_format
+@pytest.mark.parametrize("named", ["{} Total", "Total for {}:", "Subtotal", "Sub-total {}", "Summe {}", "Total"])
+def test_subtotals_with_no_grand_total_are_not_counted_twice(saved, named):
+    north, south = [["Ash", 10.5], ["Elm", 5]], [["Oak", 7], ["Yew", 1]]
+    content = saved([["Shop", "Sales"], *north, [named.format("North"), 15.5], *south, [named.format("South"), 8]])
+    with pytest.raises(ChainsheetError, match=r"row 7.*subtotals.*total row"):
+        read(content)
+    assert read(content, total_row="keep").frame.height == 6
+
+
+@each_format
+def test_subtotals_are_found_by_a_label_beside_their_group(saved):
+    rows = [["N", "Ash", 10], ["N", "Elm", 5], ["N", "Total", 15], ["S", "Oak", 7], ["S", "Total", 7]]
+    with pytest.raises(ChainsheetError, match=r"row 6.*subtotals"):
+        read(saved([["Region", "Shop", "Sales"], *rows]))
+
+
+@each_format
+def test_a_total_with_more_words_is_left_out_or_asked_about(saved):
+    found = read(saved([*SALES, ["Total for 2024", 15, None]]))
+    assert (found.table, "is a total and was left out" in found.log) == (SALES, True)
+    with pytest.raises(ChainsheetError, match=r"row 5.*may be a total.*skip last"):
+        read(saved([*SALES, ["Total sales", 15, 8.25]]))
+
+
+@each_format
+@pytest.mark.parametrize("last", [["Colgate Total", 15, 2.5], ["Lump sum", 4, None], ["Total Care", 1, 1.5]])
+def test_a_record_that_is_only_named_like_a_subtotal_is_kept(saved, last):
+    assert read(saved([*SALES, last])).table == [*SALES, last]
+
+
+def test_subtotals_are_found_across_the_pieces_of_a_large_file(monkeypatch):
+    for name in ("SMALL_BYTES", "FIRST_BYTES", "PIECE_BYTES"):
+        monkeypatch.setattr(decoding, name, 20_000)
+    groups = "".join(f"a;1,25\nb;{n}\nShop {n} Total;{n + 1},25\n" for n in range(5_000))
+    with pytest.raises(ChainsheetError, match=r"row 15001.*subtotals"):
+        read(f"Item;Sales\n{groups}")
 
 
 def test_a_small_total_is_not_taken_for_the_rounding_of_nothing():
