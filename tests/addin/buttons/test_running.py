@@ -1,5 +1,4 @@
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -8,6 +7,7 @@ import pytest
 from chainsheet.addin.buttons import progress
 from chainsheet.addin.live import screen, thread
 from support.excel_extras import highlights
+from support.gate import wait_until
 
 REPORT = [["Code", "Qty", "Value", "Half"], ["008", 2, 20, 10], ["009", 3, 30, 15]]
 FAULTY = "\nSales | Read sheet | | Data\nBig | Filter | | [Qtty] > 1\nOut | Write sheet | | Report"
@@ -136,13 +136,6 @@ def test_run_tests_visits_the_first_failure(ribbon):
     assert ribbon.click("run_tests", "A2") == 1
     assert ribbon.excel.dialogs[0].startswith("1 of 2 tests passed.")
     assert ribbon.selection == "ETL Tests!B3"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextmanager
