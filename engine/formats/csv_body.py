@@ -22,6 +22,8 @@ from .csv_records import Record, record_at
 from .options import ReadOptions
 
 _LONGEST_RECORD = 4 * 1024**2
+_BESIDE = ThreadPoolExecutor(1, "line widths")
+"""One lasting thread: a new one for each piece pays for fresh memory."""
 
 
 class Split(Struct):
@@ -43,7 +45,6 @@ class Body:
         self._mark = layout.separator.encode()
         self._grammar = Grammar(layout, pads=self._pads)
         self._is_unnamed = [place not in layout.names for place in range(layout.width)]
-        self._beside = ThreadPoolExecutor(1)
         self.empty_lines = self.repeated_headers = 0
 
     def split(self, piece: bytes, places: Sequence[int], last: bool) -> Split:
@@ -96,7 +97,7 @@ class Body:
         layout = self._layout
         unnamed = list(compress(range(layout.width), self._is_unnamed))
         first = next(iter(places or layout.names))
-        lines = None if quoted else self._beside.submit(even_lines, piece, layout.separator, layout.width)
+        lines = None if quoted else _BESIDE.submit(even_lines, piece, layout.separator, layout.width)
         try:
             columns = self._read(piece, [*map(str, sorted({first, *places, *unnamed}))], quoted)
         except pl.exceptions.PolarsError:

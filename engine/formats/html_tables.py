@@ -1,6 +1,7 @@
 """Reading a table of a web page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, compress, repeat
 from operator import attrgetter, methodcaller
@@ -75,9 +76,10 @@ def _choose(page: Element | None, wanted: str | None, note: Note) -> Element:
     if page is None or not tables:
         raise ChainsheetError("the page has no table. If a script draws it, read the address that the script reads.")
     if wanted is None:
-        innermost = [table for table in tables if table.find(".//table") is None]
-        largest = max(innermost, key=lambda table: sum(map(len, _ROWS(table))))
-        if len(innermost) > 1:
+        # A table that only lays the page out has few cells besides those that hold other tables.
+        holders = Counter(map(next, map(methodcaller("iterancestors", "table"), tables), repeat(None)))
+        largest = max(tables, key=lambda table: sum(map(len, _ROWS(table))) - holders[table])
+        if len(tables) > 1:
             note(f"read table {tables.index(largest) + 1} of {len(tables)}, the largest. Set table for another.")
         return largest
     if wanted.isdecimal():

@@ -109,10 +109,19 @@ def _refuse_rival_values(document: object) -> None:
         objects = list(compress(level, are(tuple, level)))
         pairs = list(chain.from_iterable(objects))
         keys, values = (list(map(itemgetter(part), pairs)) for part in (0, 1))
-        kept = map(getitem, repeated(map(dict, objects), map(len, objects)), keys, strict=True)
-        for key in compress(keys, map(ne, kept, values, strict=True)):
-            raise ChainsheetError(f"an object in the JSON has two values for '{key}'. Remove or rename one.")
+        kept = list(map(getitem, repeated(map(dict, objects), map(len, objects)), keys, strict=True))
+        rivals = zip(keys, kept, values, strict=True)
+        for key, *both in compress(rivals, map(ne, kept, values, strict=True)):
+            if ne(*map(_as_parsed, both)):
+                raise ChainsheetError(f"an object in the JSON has two values for '{key}'. Remove or rename one.")
         level = [*values, *chain.from_iterable(compress(level, are(list, level)))]
+
+
+def _as_parsed(value: object) -> object:
+    """In which the order of keys means nothing."""
+    if isinstance(value, tuple):
+        return {key: _as_parsed(inner) for key, inner in value}
+    return list(map(_as_parsed, value)) if isinstance(value, list) else value
 
 
 def _fractions(digits: list[str]) -> list[float | str]:

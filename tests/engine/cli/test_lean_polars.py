@@ -3,6 +3,8 @@ import sys
 
 EVERY_NAME = """
 import polars as pl
+pl.read_csv, pl.Catalog, pl.CredentialProvider
+print(pl.io.plugins.__name__, pl.io.iceberg.__name__, pl.io.external_reader.__name__, pl.catalog.unity.__name__)
 for package in (pl, pl.io):
     print(*(f"{name}: {type(getattr(package, name)).__name__}" for name in package.__all__))
 """

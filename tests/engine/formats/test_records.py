@@ -124,3 +124,10 @@ def test_an_object_of_numbered_values_is_read_as_columns():
     content = '{"Ward": {"0": "Ash", "1": "Elm"}, "Beds": {"0": 4, "1": 7}}'
     assert read(content).table == [["Ward", "Beds"], ["Ash", 4], ["Elm", 7]]
     assert read(content, records="*").frame["key"].to_list() == ["Ward", "Beds"]
+
+
+def test_a_key_may_be_repeated_with_an_equal_object_in_another_order():
+    assert (
+        read('[{"a": {"x": 1, "y": [{"p": 1, "q": 2}]}, "a": {"y": [{"q": 2, "p": 1}], "x": 1}}, {}]').frame["a.x"][0]
+        == 1
+    )

@@ -143,9 +143,45 @@ def test_a_total_with_more_words_is_left_out_or_asked_about(saved):
 
 
 @each_format
-@pytest.mark.parametrize("last", [["Colgate Total", 15, 2.5], ["Lump sum", 4, None], ["Total Care", 1, 1.5]])
+@pytest.mark.parametrize("last", [["Colgate Total", 14, 2.5], ["Dim Sum", 15, None], ["Total Care", 1, 1.5]])
 def test_a_record_that_is_only_named_like_a_subtotal_is_kept(saved, last):
     assert read(saved([*SALES, last])).table == [*SALES, last]
+
+
+@each_format
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Soap", 1, 2.5], ["Total Care", 1, None]],
+        [*([f"Item {n}", n + 2, 5 * (n == 7)] for n in range(30)), ["Colgate Total", 4, 5]],
+        [[name, n + len(name), 2025] for n in range(24) for name in ("Online", "Store total")],
+        [*([f"Item {n}", 10, n] for n in range(25)), ["Total withdrawn", 250, 7]],
+    ],
+    ids=["one row above", "one flag", "a year in groups of one size", "equal amounts"],
+)
+def test_a_sum_that_fits_by_chance_makes_no_total(saved, rows):
+    assert read(saved([SALES[0], *rows])).table[1:] == rows
+
+
+@each_format
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["a", 10], ["b", 20], ["North Total", 30], ["c", 5], ["d", 6], ["South Total", 11], ["Company Total", 41]],
+        [["a", 10.33], ["b", 20.33], ["North Total", 30.67], ["c", 5.33], ["d", 6.33], ["South Total", 11.67]],
+        [["a", 10], ["b", 20], ["Subtotal", 30], ["Tax", 6], ["Total due", 36]],
+    ],
+    ids=["two levels", "rounded", "an invoice"],
+)
+def test_other_layouts_of_subtotals_are_refused(saved, rows):
+    with pytest.raises(ChainsheetError, match="subtotals"):
+        read(saved([["Item", "Amount"], *rows]))
+
+
+def test_a_named_total_counts_a_record_that_is_named_like_it_and_is_noted_if_it_is_off():
+    rows = [*SALES, ["Colgate Total", 5, 1.5]]
+    assert read(as_csv([*rows, ["Total for May", 20, None]])).table == rows
+    assert "is not the sum of the rows above" in read(as_csv([*rows, ["Total for May", 26, None]])).log
 
 
 def test_subtotals_are_found_across_the_pieces_of_a_large_file(monkeypatch):
