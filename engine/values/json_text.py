@@ -27,7 +27,7 @@ _FRACTION = r"^[:,\[]?\s*(-?[0-9]+(?:\.[0-9]+|(?:\.[0-9]+)?[eE][-+]?[0-9]+))$"
 _EXPONENT = re.compile("[eE]")
 _ESCAPED_COLON = re.compile(r"\\u003[aA]")
 _CONSTANTS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
-_SHORT = 2_000
+_SHORT = 4_000
 _STRAIGHTENED = str.maketrans("“”„\u00a0", '""" ')
 
 
@@ -90,10 +90,11 @@ def _has_every_key(document: object, text: str) -> bool:
 def _fraction_reader(text: str) -> Callable[[str], float | str] | None:
     """None if no fraction is long. A long whole number, such as an id, loses nothing and does not count."""
     # Polars searches far faster than `re`, but takes longer to start than a short text does.
-    if len(text) < _SHORT and not re.search(_LONG_NUMBER, text):
-        return None
-    found = pl.Series([text]).str.extract_all(_LONG_NUMBER).explode(empty_as_null=False)
-    long = found.str.extract(_FRACTION).drop_nulls().unique().to_list()
+    if len(text) < _SHORT:
+        long = list(chain.from_iterable(map(re.compile(_FRACTION).findall, re.findall(_LONG_NUMBER, text))))
+    else:
+        found = pl.Series([text]).str.extract_all(_LONG_NUMBER).explode(empty_as_null=False)
+        long = found.str.extract(_FRACTION).drop_nulls().unique().to_list()
     return _Fractions(zip(long, _fractions(long), strict=True)).__getitem__ if long else None
 
 
