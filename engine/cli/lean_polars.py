@@ -1,4 +1,4 @@
-"""Imports polars without its readers of clouds and catalogues, which would take a tenth of a small run's time."""
+"""Imports polars without its readers of clouds and catalogues, which a run seldom needs."""
 
 import sys
 from collections.abc import Iterable

@@ -10,7 +10,7 @@ import polars as pl
 _LINE_END, _RETURN, _QUOTE = b'\n\r"'
 _LAST_ASCII = 127
 _SLICE_BYTES = 1024**2
-"""Polars copies the bytes twice. Copies of this size reuse their memory, and fresh memory costs more than the work."""
+"""Polars copies the bytes twice. Copies of this size reuse their memory."""
 
 
 def even_lines(piece: bytes, separator: str, width: int) -> int | None:

@@ -18,8 +18,9 @@ from ..model.problems import ChainsheetError
 from ..values.bulk import for_each, grouped
 from ..values.inference import Note
 from ..values.lanes import LOOSE, text_series
+from ..values.nested import entry_rows
 from ..xlsx.markup import ALL_TEXT, Element
-from .blocks import Block, numbers_from
+from .blocks import Block
 from .decoding import whole_text
 from .grids import Cells, grid_block
 from .html_spans import check_size, first_columns
@@ -130,7 +131,7 @@ def _spread(lines: list[Element], has_spans: bool) -> tuple[list[list[Any]], lis
     if not cells:
         return [[] for _ in lines], []
     texts = text_series(map(attrgetter("text"), cells)).str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
-    tops = numbers_from(1, len(lines)).repeat_by(sizes).explode(empty_as_null=False)
+    tops = entry_rows(sizes).cast(pl.Int64) + 1
     merges: list[Area] = []
     if has_spans:
         # A row span of 0 goes on to the end of the table.

@@ -16,6 +16,7 @@ from ..model.limits import XML_NESTING
 from ..model.problems import ChainsheetError
 from ..values.json_values import Columns, check_width, dotted, list_lanes, named
 from ..values.lanes import LOOSE, Lanes, text_series, whole_characters
+from ..values.nested import entry_rows
 from ..xlsx.markup import ALL_TEXT, Element
 
 _ESCAPE = re.compile("_x([0-9A-F]{4}|[0-9A-F]{8})_")
@@ -153,9 +154,7 @@ def _flags(elements: Iterable[Element], has: Callable[[Element], object]) -> pl.
 
 
 def _rows(sizes: Iterable[int]) -> pl.Series:
-    """Each row's number, as often as its size says."""
-    rows = pl.int_range(pl.len(), dtype=pl.UInt32).repeat_by("size").explode(empty_as_null=False)
-    return pl.Series("size", list(sizes), pl.Int64).to_frame().select(rows).to_series()
+    return entry_rows(pl.Series(list(sizes), dtype=pl.Int64))
 
 
 def _scattered(values: pl.Series, rows: pl.Series, height: int) -> pl.Series:

@@ -15,6 +15,7 @@ from .inference import Clues, Note, ignore
 from .json_text import parse_json
 from .kinds import Kind
 from .lanes import QUOTED, Lanes, settle_lanes, split_lanes, whole_characters
+from .nested import entry_rows
 
 __all__ = [
     "VALUE",
@@ -74,7 +75,7 @@ def list_lanes(entries: Columns, sizes: pl.Series) -> Lanes:
     else:
         flat = frame.to_series() if [name for name, _ in found] == [""] else frame.to_struct()
     rows = sizes.to_frame("size").with_row_index("row")
-    owners = rows.select(pl.col("row").repeat_by(sizes.fill_null(0)).explode(empty_as_null=False))
+    owners = entry_rows(sizes.fill_null(0)).to_frame()
     grouped = owners.with_columns(entry=flat).group_by("row").agg("entry")
     entry = rows.join(grouped, on="row", how="left", maintain_order="left")["entry"]
     empty = pl.lit([], dtype=entry.dtype)

@@ -21,3 +21,9 @@ def map_leaves(values: pl.Expr, dtype: AnyType, change: Callable[[pl.Expr, AnyTy
     if isinstance(dtype, pl.List | pl.Array):
         return values.cast(pl.List(dtype.inner)).list.eval(map_leaves(pl.element(), dtype.inner, change))
     return change(values, dtype)
+
+
+def entry_rows(sizes: pl.Series) -> pl.Series:
+    """Each row's number, from 0, as often as its size says."""
+    rows = pl.int_range(pl.len(), dtype=pl.UInt32).repeat_by("size").explode(empty_as_null=False)
+    return sizes.to_frame("size").select(row=rows).to_series()
