@@ -10,13 +10,13 @@ from ..model.names import find
 from ..model.problems import ChainsheetError
 from ..model.template import Template, parse_template
 from ..values.hidden import HIDDEN, column
-from ..values.json_values import records_to_frame
 from .base import Action, Category, Example, Reach
 from .context import Context
 from .parts.formulas import calculated, reach_of
 from .parts.keys import group_keys
 from .settings import Columns, Formula, Text
 lazy from ..values.json_text import parse_json
+lazy from ..values.json_values import records_to_frame
 
 _ESCAPE = re.compile(r"\\.")
 

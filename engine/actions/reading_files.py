@@ -15,11 +15,11 @@ from ..model.touch import Place, Touch
 from ..values.hidden import ORIGIN_FILE, ORIGIN_ROW
 from .base import Category, Effect, Example, Source
 from .context import Context
-from .parts.json_templates import json_of
 from .reading import DECLARED_HELP, ReadsTables
 from .settings import FilePath, Names, Text
 lazy from ..formats.source import Source as File
 lazy from ..values.json_values import parse_json, records_to_frame
+lazy from .parts.json_templates import json_of
 
 _LISTED = {
     "Name": pl.String(),

@@ -13,17 +13,17 @@ from ..model.problems import ChainsheetError, InvalidChain, Problem, Refused, Se
 from ..model.report import Validation
 from ..planning.advice import advice, targets_replaced_twice
 from ..planning.checking import Checker
-from ..planning.ordering import writers_first
 from ..planning.plan import PlannedStep
 from ..services.approval import Need, NeedsApproval
 from ..sheets.ownership import refuse_if_users
-from ..sheets.problems import problems_sheet
 from ..values.hidden import visible
 from ..values.kinds import kind_of
 from .options import DEFAULTS, Options
 from .setting_up import SetUp, set_up
+lazy from ..planning.ordering import writers_first
 lazy from ..running.spark.checking import SparkChecker
 lazy from ..sheets.given_rows import NO_CHAIN, STEPS_KEY, expected_records, given_rows, given_values
+lazy from ..sheets.problems import problems_sheet
 
 
 def validate(

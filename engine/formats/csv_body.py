@@ -91,7 +91,7 @@ class Body:
         )
         # A pair of quotes is a blank too. Polars' own setting for that takes several times as long.
         blanked = (pl.when(pl.col(name).str.len_bytes() > 0).then(name) for name in names)
-        return rows.select(blanked if quoted else names).collect().rechunk()
+        return rows.select(blanked if quoted else names).collect()
 
     def _regular(self, piece: bytes, places: Sequence[int], quoted: bool) -> pl.DataFrame | None:
         layout = self._layout

@@ -55,7 +55,8 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
     kept = _kept(source, options, request, layout, first, ends) if options.keep else {}
     body = Body(layout, options, first_line + lines_above, first_line + len(layout.above))
     previous_row = None
-    for piece, last in chain([(first, ends)], ahead(stream) if request.head is None else stream):
+    stream = chain([(first, ends)], stream)
+    for piece, last in ahead(stream) if request.head is None and not ends else stream:
         wants = None if last or previous_row is None else request.wants
         wanted = [place for place, name in layout.names.items() if not wants or wants(name)]
         if last:

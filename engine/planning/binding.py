@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from ..actions.base import Action, settings_of
 from ..actions.context import Context
 from ..actions.settings import SettingKind
-from ..formulas import Formula, parse, show
+from ..formulas import Formula, parse
 from ..model.chain import Entry
 from ..model.changes import WriteTable
 from ..model.links import Link, parse_links
@@ -20,12 +20,13 @@ from ..model.names import find, fold, no_such_column, split_list, suggest, unbra
 from ..model.problems import ChainsheetError
 from ..model.template import parse_template
 from ..model.touch import Touch
-from ..values.converting import convert_value
 from ..values.kinds import Kind
 from .matching import is_blank
 from .parameters import bare_name, parse_flag
 from .plan import GivenSetting
 from .scope import StepScope
+lazy from ..formulas import show
+lazy from ..values.converting import convert_value
 
 ANY_VALUE = "any_value_at_all"
 """A parameter that only validation knows. It stands for a faulty formula, so that the rest can be checked."""

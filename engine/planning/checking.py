@@ -8,7 +8,6 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ..actions.base import Action
-from ..actions.reading_sheets import ReadSheet
 from ..model.chain import Chain
 from ..model.changes import Change
 from ..model.links import ERROR_EXIT, INPUT, MAIN_EXIT, Link
@@ -23,12 +22,13 @@ from .bad_rows import no_error_rows
 from .binding import Bound, bind
 from .inputs import HANDLER_SCHEMA, no_rows, with_fields
 from .invocation import Invocation
-from .ordering import feeds
 from .plan import PlannedStep
 from .rehearsal import ColumnsUnknown, Exits, Rehearsal
 from .surprises import explaining_surprises
 from .survey import Survey
 from .workspace import Workspace
+lazy from ..actions.reading_sheets import ReadSheet
+lazy from .ordering import feeds
 
 
 class Findings(Struct):

@@ -7,14 +7,14 @@ from enum import Enum
 
 from msgspec import Struct
 
-from ..formulas import show
 from ..model.cells import CellRef
 from ..model.chain import Parameter
 from ..model.names import fold
 from ..model.problems import ChainsheetError
-from ..values.converting import convert_value
 from ..values.kinds import Kind, parse_kind
 from ..values.locales import conventions_of
+lazy from ..formulas import show
+lazy from ..values.converting import convert_value
 
 RUN_DATE = "run_date"
 TEMP = "temp"

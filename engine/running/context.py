@@ -23,7 +23,6 @@ from ..planning import bad_rows
 from ..planning.advice import replaced_twice, target_key
 from ..planning.binding import bind
 from ..planning.checking import columns_of
-from ..planning.ordering import feeds
 from ..planning.parameters import Value
 from ..planning.plan import PlannedStep
 from ..planning.scope import StepScope
@@ -37,6 +36,7 @@ from .step_run import SAMPLE_ROWS, StepRun, without_scratch
 from .surroundings import Surroundings
 from .taps import Listener, tap_columns, tap_rows
 lazy from ..actions.databases import ReadSql
+lazy from ..planning.ordering import feeds
 
 _MOST_WATCHED = 1_000
 _REASON_COLUMNS = (bad_rows.FILE, bad_rows.ROW, bad_rows.COLUMN, bad_rows.MESSAGE, bad_rows.SETTING)

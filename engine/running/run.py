@@ -22,6 +22,9 @@ DEBUG_ROWS = 20
 Position = tuple[int, ...]
 """Where a step stands in the log: its chain's number and its own, after those of the steps that called it."""
 
+type _Cache = PreviewCache | None
+"""Named in a field itself, the class would be imported with this module."""
+
 MOST_NOTES = 2_000
 _WORST_FIRST = (Status.CANCELLED, Status.FAILED, Status.OK, Status.EMPTY, Status.OFF, Status.SKIPPED)
 
@@ -48,7 +51,7 @@ class Run(Struct, eq=False, dict=True):
     publishes: bool
     profile: bool = False
     preview: PreviewScope | None = None
-    cache: PreviewCache | None = None
+    cache: _Cache = None
     stand_ins: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """A test's rows for source steps, by folded name."""
     blanks: frozenset[str] = frozenset()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from .readings import Reading, matching, quickly, usually_matching
+from ..model.limits import EXCEL_DIGITS
+from .readings import Reading, matching, parsed, quickly
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|SGD|HKD|AED"
 _CURRENCY = rf"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[£€¥₹₩₽₺₪₫฿₱₦￥]|zł|Kč|kr|{_CODES}"
@@ -25,6 +26,9 @@ _SAFE = "|".join(
 )
 _PLAIN_WHOLE = re.compile("0|-?[1-9][0-9]{0,14}")
 PLAIN = re.compile(f"-?(?:{_SAFE})")
+_LIBERTIES = ("[eEnN+]", r"\.\n|[\n-]\.", r"[\n-]0[0-9]")
+"""What a cast takes besides digits with a fraction: 1e3, inf, nan, +1, 1., .5, 007. As one pattern it is far slower."""
+_NOT_THOUSANDS = re.compile(r"\.(?![0-9]{3}$)")
 _HAS_CURRENCY = re.compile(_CURRENCY)
 NUMBER_LIKE = re.compile(rf"(?:[{_MINUS}+(\s]|{_CURRENCY})*[.,]?[0-9][0-9.,{_GAPS}]*(?:[eE][-+]?[0-9]+)?"
                           rf"(?:[{_MINUS})%\s]|{_CURRENCY})*|{_ACCOUNTING_ZERO}")  # fmt: skip
@@ -42,6 +46,9 @@ def number_readings(sample: Sequence[str]) -> list[Reading]:
     """The rival ways to read texts like these as numbers with no loss; none if they are not numbers."""
     if all(map(_PLAIN_WHOLE.fullmatch, sample)):
         return [Reading(pl.Int64(), "plain", _plain_whole)]
+    plain = Reading(pl.Float64(), "plain", _plain_number, ".") if all(map(PLAIN.fullmatch, sample)) else None
+    if plain and any(map(_NOT_THOUSANDS.search, sample)):
+        return [plain]
     texts = [text.strip() for text in sample]
     if not all(map(looks_like_number, texts)) or _are_codes(texts):
         return []
@@ -52,8 +59,8 @@ def number_readings(sample: Sequence[str]) -> list[Reading]:
         return []
     readings = []
     for mark in [mark for mark in fits if fits[mark] == set(texts)] or list(fits):
-        if mark == "." and all(map(PLAIN.fullmatch, sample)):
-            readings.append(Reading(pl.Float64(), "plain", _plain_number, mark))
+        if mark == "." and plain:
+            readings.append(plain)
         else:
             whole = not any(re.search(rf"[{mark}%]|[0-9][eE][-+0-9]", text) for text in fits[mark])
             readings.append(_dressed(mark, currency, signs, whole, example=max(sorted(fits[mark]), key=len)))
@@ -88,7 +95,23 @@ def _plain_whole(text: pl.Expr) -> pl.Expr:
 
 
 def _plain_number(text: pl.Expr) -> pl.Expr:
-    return usually_matching(text, PLAIN.pattern).cast(pl.Float64, strict=False)
+    return text.map_batches(_plain_numbers, pl.Float64, is_elementwise=True)
+
+
+def _plain_numbers(texts: pl.Series) -> pl.Series:
+    if not _cast_loses_nothing(texts):
+        texts = parsed(texts, lambda text: matching(text, PLAIN.pattern))
+    return texts.cast(pl.Float64, strict=False)
+
+
+def _cast_loses_nothing(texts: pl.Series) -> bool:
+    """Whether all that a cast would read is plain. One text of them all is searched far sooner than each."""
+    edge = pl.Series([""])
+    lines = pl.concat([edge, texts, edge]).str.join("\n")
+    is_short = (texts.str.len_bytes() <= EXCEL_DIGITS).all()
+    if is_short and not any(lines.str.contains(liberty).item() for liberty in _LIBERTIES):
+        return True
+    return bool(lines.str.contains(f"^\n(?:(?:{PLAIN.pattern})\n)*$").item())
 
 
 def _pattern(mark: str, currency: str, signs: str, *, declared: bool = False) -> str:
@@ -145,8 +168,9 @@ def _dressed(mark: str, currency: str, signs: str, whole: bool, example: str) ->
     def quick(text: pl.Expr) -> pl.Expr:
         if whole:
             return _plain_whole(text)
-        bare = usually_matching(text, PLAIN.pattern.replace(r"\.", rf"\{mark}"))
-        return _with_point(bare, mark).cast(dtype, strict=False)
+        # Beside a decimal comma, a point parts thousands.
+        bare = text if mark == "." else pl.when(~text.str.contains(".", literal=True)).then(text)
+        return _plain_number(_with_point(bare, mark))
 
     note = f"numbers such as '{example}'"
     if "." in example or "," in example:

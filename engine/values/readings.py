@@ -26,16 +26,6 @@ def matching(text: pl.Expr, pattern: str) -> pl.Expr:
     return pl.when(text.str.contains(f"^(?:{pattern})$")).then(text)
 
 
-def usually_matching(text: pl.Expr, pattern: str) -> pl.Expr:
-    """As `matching`, but text of several lines passes if each line matches. One search settles a clean batch."""
-
-    def match_batch(texts: pl.Series) -> pl.Series:
-        clean = texts.str.join("\n").str.contains(f"^(?:(?:{pattern})(?:\n|$))+$").item()
-        return texts if clean else parsed(texts, lambda text: matching(text, pattern))
-
-    return text.map_batches(match_batch, pl.String, is_elementwise=True)
-
-
 def quickly(quick: Parser, thorough: Parser, dtype: pl.DataType) -> Parser:
     """A parser that spends the thorough one only on what the quick one leaves, once for each distinct text."""
 

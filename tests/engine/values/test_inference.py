@@ -1,10 +1,13 @@
 from datetime import date, datetime, time, timedelta
+from itertools import product
 
 import polars as pl
 import pytest
 
 from chainsheet.engine.model.problems import ChainsheetError
 from chainsheet.engine.values.inference import infer_series
+from chainsheet.engine.values.number_texts import PLAIN, number_readings
+from chainsheet.engine.values.readings import parsed
 
 
 def inferred(texts, locale=None):
@@ -102,3 +105,14 @@ def test_a_locale_settles_only_what_the_values_leave_open():
     assert inferred(["4.000", "4.5"], "de-DE") == [4.0, 4.5]
     assert inferred(["03/04/2025"], "en-US") == [date(2025, 3, 4)]
     assert inferred(["03/04/2025", "13/04/2025"], "en-US")[0] == date(2025, 4, 3)
+
+
+def test_a_column_of_plain_numbers_takes_no_other_spelling_that_a_cast_would():
+    texts = ["".join(each) for size in range(1, 5) for each in product("01.-+eE \n", repeat=size)]
+    texts += ["inf", "-Infinity", "NaN", "0.1234567890123456789", "1234567890123456", "123456789012345"]
+    (plain,) = number_readings(["1.5"])
+    castable = pl.Series(texts).filter(pl.Series(texts).cast(pl.Float64, strict=False).is_not_null())
+    for text in castable:
+        expected = float(text) if PLAIN.fullmatch(text) else None
+        assert parsed(pl.Series([text]), plain.parse).to_list() == [expected], text
+        assert parsed(pl.Series(["2.5", None, text, "x"]), plain.parse).to_list() == [2.5, None, expected, None], text
