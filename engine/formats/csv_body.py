@@ -17,7 +17,7 @@ from ..values.number_texts import NUMBER_LIKE
 from .blocks import Flaw, numbers_from
 from .csv_layout import Layout
 from .csv_lines import TEXT, Grammar
-from .csv_marks import even_lines, line_count, outline, without_last_lines
+from .csv_marks import even_lines, even_records, without_last_lines
 from .csv_records import Record, record_at
 from .options import ReadOptions
 
@@ -54,26 +54,22 @@ class Body:
             lines = piece.count(b"\n")
             self._line, self._row, self.empty_lines = self._line + lines, self._row + lines, self.empty_lines + lines
             return self._nothing()
-        marks = outline(piece, self._layout.separator) if b'"' in piece else None
-        whole = piece if marks is None else self._whole_records(piece, marks, last)
-        columns = self._regular(whole, places, quoted=marks is not None) if whole else None
+        quoted = b'"' in piece
+        whole, lines = self._whole_records(piece, last) if quoted else (piece, 0)
+        columns = self._regular(whole, places, quoted) if whole else None
         if columns is None:
             return self._irregular(piece.decode(), last)
-        lines = columns.height
-        if marks is not None:
-            lines = line_count(whole)
-            if lines > columns.height and self._grammar.may_swallow_rows(marks):
-                return self._irregular(piece.decode(), last)
         rows = numbers_from(self._row, columns.height)
-        self._line, self._row, self._rest = self._line + lines, self._row + columns.height, piece[len(whole) :]
+        self._line += lines or columns.height
+        self._row, self._rest = self._row + columns.height, piece[len(whole) :]
         return Split(columns, rows, is_regular=True)
 
-    def _whole_records(self, piece: bytes, marks: pl.Series, last: bool) -> bytes:
-        """The regular records at the start, if they are nearly all. The last may go on in the next piece."""
-        rest = marks.str.replace(rf"^(?:{self._grammar.record}\n)*", "").item()
-        if rest and (last or len(rest) * 20 > marks.str.len_bytes().item()):
-            return b""
-        return without_last_lines(piece, rest.count("\n"))
+    def _whole_records(self, piece: bytes, last: bool) -> tuple[bytes, int]:
+        """The records and how many lines they take, if all are regular. The last may go on in the next piece."""
+        closed = even_records(piece, self._layout.separator, self._layout.width)
+        if closed is None or (closed.open_lines and (last or closed.open_lines * 20 > closed.lines)):
+            return b"", 0
+        return without_last_lines(piece, closed.open_lines), closed.lines
 
     def _nothing(self) -> Split:
         return Split(pl.DataFrame(schema=self._schema), numbers_from(0, 0))

@@ -19,13 +19,7 @@ class Grammar:
         self._layout, self._pads = layout, pads
         mark = self._mark = f"\\x{ord(layout.separator):02x}"
         value = f'[^"{mark}]*' if layout.width > _WIDEST_PATTERN else rf'(?:{_QUOTED}|[^"{mark}\r\n]*)'
-        self.record = rf"{value}(?:{mark}{value}){{{layout.width - 1}}}\r?"
-
-    def may_swallow_rows(self, outline: pl.Series) -> bool:
-        """Whether a quote is still open on a line that could be a row of its own."""
-        mark, width = self._mark, self._layout.width
-        swallowing = rf'[\n{mark}]"[^"\n]*\n(?:[^\n{mark}]*{mark}){{{min(width - 1, _WIDEST_PATTERN)}}}'
-        return width > 2 and outline.str.contains(swallowing).item()
+        self._record = rf"{value}(?:{mark}{value}){{{layout.width - 1}}}\r?"
 
     def parts(self, text: str, *, by_lines: bool) -> pl.DataFrame:
         """Each whole record and each other line, and whether it is `empty` or `regular`.
@@ -38,7 +32,7 @@ class Grammar:
         odd = (~lines["regular"] & ~lines["empty"]).sum()
         if by_lines or self._layout.width > _WIDEST_SEARCH or odd * _FEW_IN < lines.height:
             return lines
-        records = pl.Series(TEXT, [text]).str.extract_all(rf"{self.record}\n|[^\n]*\n")
+        records = pl.Series(TEXT, [text]).str.extract_all(rf"{self._record}\n|[^\n]*\n")
         return (
             self._placed(records.list.eval(pl.element().str.strip_suffix("\n")))
             .with_columns(self._evened(part))
@@ -64,7 +58,7 @@ class Grammar:
         )
 
     def _is_regular(self, part: pl.Expr) -> pl.Expr:
-        return part.str.contains(f"^{self.record}$") & self._leaves_unnamed_empty(part)
+        return part.str.contains(f"^{self._record}$") & self._leaves_unnamed_empty(part)
 
     def _is_full_lines(self, record: pl.Expr) -> pl.Expr:
         """Whether it has several lines, each as wide as a row, which a stray quote may have joined."""
@@ -88,10 +82,10 @@ class Grammar:
         least = 0 if self._pads else max(layout.names)
         spare = f"(?:{mark} *)*" if layout.last_is_filled else ""
         loose = rf"^{value}(?:{mark}{value}){{{least},{layout.width - 1}}}{spare}\r?$"
-        uneven = pl.when(~line.str.contains(f"^{self.record}$") & line.str.contains(loose)).then(line)
+        uneven = pl.when(~line.str.contains(f"^{self._record}$") & line.str.contains(loose)).then(line)
         ample = uneven.str.strip_chars_end("\r") + layout.separator * layout.width
         tight = ample.str.replace_all(f' *({_QUOTED}) *({mark})|([^"]*{mark})', "${1}${2}${3}")
-        return tight.str.extract(f"^{self.record}", 0).fill_null(line)
+        return tight.str.extract(f"^{self._record}", 0).fill_null(line)
 
     def _leaves_unnamed_empty(self, line: pl.Expr) -> pl.Expr:
         layout, mark = self._layout, self._mark

@@ -6,11 +6,18 @@ Polars compares bytes many at a time and lets other threads run, which the metho
 from collections.abc import Iterator
 
 import polars as pl
+from msgspec import Struct
 
 _LINE_END, _RETURN, _QUOTE = b'\n\r"'
-_LAST_ASCII = 127
 _SLICE_BYTES = 1024**2
 """Polars copies the bytes twice. Copies of this size reuse their memory."""
+
+
+class Closed(Struct, frozen=True):
+    """The lines of a text that its finished records take, and those of a last one whose quote is still open."""
+
+    lines: int
+    open_lines: int
 
 
 def even_lines(piece: bytes, separator: str, width: int) -> int | None:
@@ -20,22 +27,38 @@ def even_lines(piece: bytes, separator: str, width: int) -> int | None:
         is_end = codes == _LINE_END
         marks.append(is_end.filter(is_end | (codes == ord(separator))))
     ends = pl.concat(marks).rechunk()
-    lines = int(ends.sum())
-    return lines if len(ends) == width * lines and ends.gather_every(width, width - 1).all() else None
+    return int(ends.sum()) if _is_even(ends, width) else None
 
 
-def line_count(piece: bytes) -> int:
-    return sum(int((codes == _LINE_END).sum()) for codes in _in_slices(piece))
-
-
-def outline(piece: bytes, separator: str) -> pl.Series:
-    """One text with all the marks, and little else. A pattern about quotes finds the same in it, and sooner."""
-    codes = _codes(piece)
-    touchy = (codes == _QUOTE) | (codes == _RETURN)
-    # The neighbours of these show whether they touch another mark. Letters of several bytes must stay whole.
-    kept = touchy | touchy.shift(1, fill_value=False) | touchy.shift(-1, fill_value=False) | (codes > _LAST_ASCII)
-    kept |= (codes == _LINE_END) | (codes == ord(separator))
-    return codes.filter(kept).implode().cast(pl.Binary).cast(pl.String)
+def even_records(piece: bytes, separator: str, width: int) -> Closed | None:
+    """None unless each quote stands around a value or is doubled in one, and each record is of `width` values."""
+    marks = []
+    for codes in _in_slices(piece):
+        is_quote, is_end, is_return = codes == _QUOTE, codes == _LINE_END, codes == _RETURN
+        if (is_return[:-1] & ~is_end[1:]).any():
+            return None
+        is_mark = is_quote | is_end | (codes == ord(separator))
+        after_mark = pl.concat([pl.Series([True]), is_mark[:-1]]).rechunk().filter(is_quote)
+        before_mark = (is_mark | is_return)[1:].filter(is_quote[:-1])
+        marks.append((is_quote.filter(is_mark), is_end.filter(is_mark), after_mark, before_mark))
+    is_quote, is_end, may_open, may_close = (pl.concat(each).rechunk() for each in zip(*marks, strict=True))
+    # Quotes open and close by turns: a doubled one closes, and opens again.
+    if not (may_open.gather_every(2).all() and may_close.gather_every(2, 1).all()):
+        return None
+    in_quotes = ((is_quote.cum_sum() & 1) == 1).filter(~is_quote)
+    is_end = is_end.filter(~is_quote)
+    runs_on = in_quotes.filter(is_end)
+    ends = is_end.filter(~in_quotes)
+    if not ends.any() or not _is_even(ends.head(int(ends.sum()) * width), width):
+        return None
+    if width > 2 and runs_on.any():
+        # A stray quote may have joined lines that are each as wide as a row.
+        places = is_end.arg_true().cast(pl.Int64)
+        is_full = places - places.shift(fill_value=-1) == width
+        if (runs_on & is_full & is_full.shift(-1, fill_value=True)).any():
+            return None
+    open_lines = runs_on.reverse().arg_min() or 0
+    return Closed(len(runs_on) - open_lines, open_lines)
 
 
 def without_last_lines(piece: bytes, count: int) -> bytes:
@@ -45,9 +68,15 @@ def without_last_lines(piece: bytes, count: int) -> bytes:
     return piece[:end]
 
 
+def _is_even(ends: pl.Series, width: int) -> bool:
+    """`ends` says of each mark after a value whether it ends the record."""
+    return len(ends) == width * ends.sum() and ends.gather_every(width, width - 1).all()
+
+
 def _in_slices(piece: bytes) -> Iterator[pl.Series]:
-    return (_codes(piece[start : start + _SLICE_BYTES]) for start in range(0, len(piece), _SLICE_BYTES))
-
-
-def _codes(piece: bytes) -> pl.Series:
-    return pl.Series([piece]).cast(pl.List(pl.UInt8)).explode(empty_as_null=False)
+    """The bytes, some whole lines at a time."""
+    start = 0
+    while start < len(piece):
+        end = piece.find(b"\n", start + _SLICE_BYTES) + 1 or len(piece)
+        yield pl.Series([piece[start:end]]).cast(pl.List(pl.UInt8)).explode(empty_as_null=False)
+        start = end
