@@ -32,7 +32,7 @@ class ReadsCells(Source):
     names: Names = Field(default=(), description="Names for the columns, from the left.")
     aliases: Names = Field(default=(), description="Other names that a column goes by: Quantity = Qty.")
     skip_last: int | None = Field(default=None, ge=0, le=1000, description="How many of the last rows are not data.")
-    total_row: Literal["drop", "keep"] = Field(default="drop", description="What becomes of a last row of totals.")
+    total_row: Literal["drop", "keep"] = Field(default="drop", description="Keep reads rows of totals as data.")
     other_tables: Literal["refuse", "skip", "keep"] = Field(
         default="refuse", description="What becomes of another table below the first. Keep reads it as more rows."
     )

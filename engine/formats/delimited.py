@@ -29,7 +29,7 @@ from .headers import HEAD_ROWS, Row
 from .options import ReadOptions, Request
 from .other_tables import first_table
 from .source import Source
-from .totals import without_total
+from .totals import refuse_inner_totals, without_total
 lazy from .fixed_width import as_delimited, guess_widths
 lazy from .kept import kept_values
 
@@ -70,9 +70,12 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
         block = Block(columns, split.rows, split.flaws, points=layout.points, more=not last)
         if layout.header and not is_clean:
             block = first_table(block, options, note, previous_row)
+        all_blocks = partial(_again, request.part_of or source, options, request)
+        if block.more and previous_row is None and request.head is None:
+            refuse_inner_totals(block, options, all_blocks)
         if not block.more:
-            whole = request.part_of or (None if previous_row is None else source)
-            block = without_total(block, options, note, whole and partial(_again, whole, options, request))
+            is_whole = previous_row is None and not request.part_of
+            block = without_total(block, options, note, None if is_whole else all_blocks)
             if body.empty_lines:
                 note(f"skipped {plural(body.empty_lines, 'empty line')}.")
             if body.repeated_headers:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from ..model.problems import ChainsheetError
 from ..values.inference import Note
 from .blocks import Block
 from .headers import NUMBER, label, sort_of, summary
 from .options import ReadOptions
-from .total_sums import Sums
+from .total_sums import Sums, is_named
 
 _WORDS = "totals?|summe|gesamt(?:summe|ergebnis)?|totale|totaal|totalt"
 _TOTAL = re.compile(rf"(?i)(?:grand |overall |report )?(?:{_WORDS}|suma?)(?: general| général| generale)?\s?:?")
@@ -16,6 +17,7 @@ _ALSO_A_NAME = re.compile("(?i)total|suma?")
 _OPENS = rf"(?i)^\s*(?:sub-?|sous-|zwischen)?(?:{_WORDS})(?:[\s:]|$)"
 _NAMED = rf"{_OPENS}|\s(?:sub-?)?(?:{_WORDS}|ergebnis)\s?:?\s*$"
 """As in Subtotal, Total for May or North Total. A record may be named so too."""
+_ROWS_SEARCHED, _COLUMNS_SEARCHED, _MOST_TRIED = 3_000, 3, 6
 _SAY_WHICH = "Set skip last to leave it out, or total row to keep if it is data."
 _COUNT_TWICE = "subtotals, which would count twice. Set total row to keep, and leave out the totals with a Filter."
 
@@ -26,9 +28,53 @@ def without_total(
     """Unless the block is the whole table, `all_blocks` reads that again, last row and all."""
     if options.total_row == "keep" or len(block) < (1 if all_blocks else 2):
         return block
-    last = {name: value for name, value in zip(block.columns, block.row(-1), strict=True) if value is not None}
-    figures = [name for name, value in last.items() if sort_of(value) == NUMBER]
-    if not figures:
+    block = _without_last_total(block, note, all_blocks)
+    if not all_blocks:
+        refuse_inner_totals(block, options)
+    return block
+
+
+def refuse_inner_totals(
+    top: Block, options: ReadOptions, all_blocks: Callable[[], Iterable[Block]] | None = None
+) -> None:
+    """Totals that lead the table or stand within it. The first few are tried, as sums of the rows on either side."""
+    if options.total_row == "keep":
+        return
+    for titled, lanes in list(top.columns.items())[:_COLUMNS_SEARCHED]:
+        named = is_named(lanes, _NAMED, min(len(top), _ROWS_SEARCHED)).arg_true().head(_MOST_TRIED).to_list()
+        above = {place: [top.rows_between(after + 1, place + 1)] for after, place in pairwise([-1, *named])}
+        below = {place: [top.rows_between(place, end)] for place, end in pairwise([*named, len(top)])}
+        for side, groups in (("above", above), ("below", below)):
+            tried = {place: group for place, group in groups.items() if len(group[0]) > 2}
+            leads = all_blocks if named == [0] else None
+            totals = [at for at, group in tried.items() if _is_sum(top, at, titled, leads() if leads else group)]
+            if 2 * len(totals) > len(tried):
+                raise ChainsheetError(
+                    f"row {top.rows[totals[0]]}, {summary(top.row(totals[0]))}, is the sum of rows {side} it, "
+                    f"so the table seems to hold {_COUNT_TWICE}"
+                )
+
+
+def _is_sum(block: Block, place: int, titled: str, group: Iterable[Block]) -> bool:
+    row = _filled(block, place)
+    sums = Sums(block.rows_between(place, place + 1), _figures(row), titled, _NAMED)
+    for each in group:
+        sums.add(each)
+    # A record is far likelier to fit by chance somewhere within a table than at its end.
+    return sums.surely_adds_up() and (sums.has_odd_blank or sums.adds_up_in_a_long_figure())
+
+
+def _filled(block: Block, place: int) -> dict[str, object]:
+    return {name: value for name, value in zip(block.columns, block.row(place), strict=False) if value is not None}
+
+
+def _figures(row: dict[str, object]) -> list[str]:
+    return [name for name, value in row.items() if sort_of(value) == NUMBER]
+
+
+def _without_last_total(block: Block, note: Note, all_blocks: Callable[[], Iterable[Block]] | None) -> Block:
+    last = _filled(block, -1)
+    if not (figures := _figures(last)):
         return block
     is_bare = figures == list(last)[1:] and _TOTAL.fullmatch(label(next(iter(last.values()))))
     titled = next((name for name, value in last.items() if is_bare or re.search(_NAMED, label(value))), None)

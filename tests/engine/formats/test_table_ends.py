@@ -51,7 +51,7 @@ def test_stacked_tables_are_refused_and_each_can_be_read(saved, stack):
 def test_the_first_of_two_tables_loses_its_footer_and_both_can_be_kept(saved):
     content = saved([*SALES, ["Total", 15, None], ["Source: the till", None, None], [], *RENTS])
     assert read(content, other_tables="skip").table == SALES
-    assert read(content, other_tables="keep").frame.height == 8
+    assert read(content, other_tables="keep", total_row="keep").frame.height == 8
 
 
 @each_format
@@ -187,9 +187,51 @@ def test_a_named_total_counts_a_record_that_is_named_like_it_and_is_noted_if_it_
 def test_subtotals_are_found_across_the_pieces_of_a_large_file(monkeypatch):
     for name in ("SMALL_BYTES", "FIRST_BYTES", "PIECE_BYTES"):
         monkeypatch.setattr(decoding, name, 20_000)
-    groups = "".join(f"a;1,25\nb;{n}\nShop {n} Total;{n + 1},25\n" for n in range(5_000))
-    with pytest.raises(ChainsheetError, match=r"row 15001.*subtotals"):
+    groups = "".join("a;1,25\n" * 4_000 + f"b;{n}\nShop {n} Total;{n + 5_000},00\n" for n in range(3))
+    with pytest.raises(ChainsheetError, match=r"row 12007.*subtotals"):
         read(f"Item;Sales\n{groups}")
+
+
+@each_format
+@pytest.mark.parametrize(
+    ("rows", "row"),
+    [
+        ([["Total", 36.5], ["a", 10.5], ["b", 20], ["c", 6]], 2),
+        ([["a", 100], ["b", 20], ["North Total", 120], ["c", 5]], 4),
+        ([["a", 10.5], ["b", 20], ["Subtotal", 30.5], ["Tax", 6.1], ["Amount due", 36.6]], 4),
+        ([["Total North", 130], ["a", 110], ["b", 20], ["Total South", 111], ["c", 105], ["d", 6]], 2),
+    ],
+    ids=["first", "a last group of one", "an invoice", "above their groups"],
+)
+def test_totals_are_noticed_in_a_table_that_ends_with_a_record(saved, rows, row):
+    content = saved([["Item", "Amount"], *rows])
+    with pytest.raises(ChainsheetError, match=rf"row {row},.*count twice.*total row"):
+        read(content)
+    assert read(content, total_row="keep").table[1:] == rows
+
+
+@each_format
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Soap", 1], ["Tea", 2], ["Total Care", 3], ["Jam", 4]],
+        [["Total", 61.2], ["Shell", 40.5], ["Esso", 20.1], ["Total", 35.5], ["Shell", 52.75]],
+        [[name, 100 + 50 * (n % 5)] for n in range(9) for name in ("Gym", "Pool")[: n % 3 + 1]]
+        + [["Total Fitness", 1], ["Gym", 100], ["Pool", 200], ["Total Fitness", 300], ["Gym", 7]],
+    ],
+    ids=["a small figure", "a merchant", "one of several"],
+)
+def test_records_within_a_table_that_are_named_like_totals_are_kept(saved, rows):
+    assert read(saved([["Item", "Amount"], *rows])).table[1:] == rows
+
+
+def test_a_total_that_leads_a_large_file_is_checked_against_all_of_it(monkeypatch):
+    for name in ("SMALL_BYTES", "FIRST_BYTES", "PIECE_BYTES"):
+        monkeypatch.setattr(decoding, name, 20_000)
+    rows = "".join(f"Shop {n},{n}\n" for n in range(9_000))
+    with pytest.raises(ChainsheetError, match=r"row 2,.*count twice"):
+        read(f"Item,Sales\nTotal,{sum(range(9_000))}\n{rows}")
+    assert read(f"Item,Sales\nTotal,4000\n{rows}").frame.height == 9_001
 
 
 def test_a_small_total_is_not_taken_for_the_rounding_of_nothing():
