@@ -5,6 +5,7 @@ so each piece is checked, and only the lines that fail go through Python.
 """
 
 import io
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, compress, repeat
@@ -13,15 +14,18 @@ import polars as pl
 from msgspec import Struct, field
 
 from ..model.names import plural
-from ..values.number_texts import NUMBER_LIKE
 from .blocks import Flaw, numbers_from
 from .csv_layout import Layout
 from .csv_lines import TEXT, Grammar
 from .csv_marks import even_lines, even_records, without_last_lines
 from .csv_records import Record, record_at
+from .headers import DATE, NUMBER, sort_of
 from .options import ReadOptions
 
 _LONGEST_RECORD = 4 * 1024**2
+_MOST_JUDGED = 50
+_NEARLY_ALL = 0.75
+_DITTO = '"'
 _BESIDE = ThreadPoolExecutor(1, "line widths")
 """One lasting thread: a new one for each piece pays for fresh memory."""
 
@@ -125,6 +129,11 @@ class Body:
             if record.may_close_later:
                 rest, parts = text[start:], parts.filter(pl.col("place") < place)
                 break
+            if record.lines > 1 and _are_rows(text[start : record.end], self._layout):
+                if not by_lines:
+                    return self._irregular(text, last, by_lines=True)
+                # Only this line is bad. The rows that its quote took in are read as rows.
+                record = Record([], text.index("\n", start) + 1, rows_taken=record.lines - 1)
             continued += range(place + 1, place + record.lines)
             if flaw := self._flaw(record, self._line + place, text[start : record.end].strip()):
                 flaws[place] = flaw
@@ -166,8 +175,8 @@ class Body:
         shown = text if len(text) <= 500 else f"{text[:500]}…"
         if record.unclosed:
             return Flaw("quote", f"line {line} opens a quote that is never closed: {shown}", "Close the quote")
-        if record.lines > 1 and layout.width > 2 and _are_rows(text, layout):
-            message = f"line {line} opens a quote that takes in the {plural(record.lines - 1, 'row')} below it: {shown}"
+        if record.rows_taken:
+            message = f"line {line} opens a quote that takes in the {plural(record.rows_taken, 'line')} below: {shown}"
             return Flaw("quote", message, "Close the quote or remove it")
         count, needed = len(record.fields), max(layout.names, default=0) + 1
         beyond = "".join(compress(record.fields, chain(self._is_unnamed, repeat(True)))).strip()
@@ -187,9 +196,23 @@ class Body:
 
 
 def _are_rows(text: str, layout: Layout) -> bool:
-    """Whether the lines of one record are really rows: each is full, and some column has a number in them all."""
-    rows = [line.split(layout.separator) for line in text.splitlines()]
-    if any(len(row) != layout.width for row in rows):
+    """Whether the lines of one record are really rows: nearly all are full, and have a figure in the same column."""
+    lines = list(filter(str.strip, text.strip().split("\n")))
+    rows = [line.rstrip("\r").split(layout.separator) for line in (*lines[:-1][:_MOST_JUDGED], *lines[-1:])]
+    # With two columns, any two lines with a comma are full.
+    if layout.width < 2 or len(rows) < (2 if layout.width > 2 else 3):
         return False
-    numbers = (map(NUMBER_LIKE.fullmatch, map(str.strip, row)) for row in rows)
-    return any(map(all, zip(*numbers, strict=True)))
+    if min(len(rows[0]), len(rows[-1])) < layout.width:
+        return False
+    if all(len(row) == layout.width for row in rows) and rows[0][-1] == rows[-1][-1] == _DITTO:
+        return True
+    figures = Counter(
+        place
+        for row in rows
+        if len(row) >= layout.width
+        for column, value in enumerate(row)
+        if sort_of(value) in (NUMBER, DATE)
+        # A separator too many shifts the columns on one side of it.
+        for place in (column, column - len(row))
+    )
+    return max(figures.values(), default=0) >= _NEARLY_ALL * len(rows)

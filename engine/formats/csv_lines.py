@@ -36,7 +36,7 @@ class Grammar:
         return (
             self._placed(records.list.eval(pl.element().str.strip_suffix("\n")))
             .with_columns(self._evened(part))
-            .with_columns(regular=self._is_regular(part) & ~self._is_full_lines(part))
+            .with_columns(regular=self._is_regular(part) & ~self._may_be_rows(part))
         )
 
     def _placed(self, parts: pl.Series) -> pl.DataFrame:
@@ -60,11 +60,12 @@ class Grammar:
     def _is_regular(self, part: pl.Expr) -> pl.Expr:
         return part.str.contains(f"^{self._record}$") & self._leaves_unnamed_empty(part)
 
-    def _is_full_lines(self, record: pl.Expr) -> pl.Expr:
-        """Whether it has several lines, each as wide as a row, which a stray quote may have joined."""
+    def _may_be_rows(self, record: pl.Expr) -> pl.Expr:
+        """Whether its first and last lines could each be a row, which stray quotes have joined."""
         mark, width = self._mark, self._layout.width
-        full_line = rf"(?:[^\n{mark}]*{mark}){{{width - 1}}}[^\n{mark}]*"
-        return record.str.contains(rf"^{full_line}(?:\n{full_line})+$") & (width > 2)
+        wide = rf"(?:[^\n{mark}]*{mark}){{{width - 1}}}[^\n]*"
+        has_sign = record.str.contains(rf'[0-9][^\n]*$|{mark}"\r?\n')
+        return record.str.contains(rf"^{wide}\n(?s:.*\n)?{wide}$") & has_sign & (width > 1)
 
     def _with_stray_quotes_escaped(self, line: pl.Expr) -> pl.Expr:
         """In a line where no value starts with a quote, any quote is part of a value, as in 27" screen."""

@@ -51,12 +51,8 @@ def even_records(piece: bytes, separator: str, width: int) -> Closed | None:
     ends = is_end.filter(~in_quotes)
     if not ends.any() or not _is_even(ends.head(int(ends.sum()) * width), width):
         return None
-    if width > 2 and runs_on.any():
-        # A stray quote may have joined lines that are each as wide as a row.
-        places = is_end.arg_true().cast(pl.Int64)
-        is_full = places - places.shift(fill_value=-1) == width
-        if (runs_on & is_full & is_full.shift(-1, fill_value=True)).any():
-            return None
+    if width > 1 and runs_on.any() and _may_join_rows(is_end, runs_on, width):
+        return None
     open_lines = runs_on.reverse().arg_min() or 0
     return Closed(len(runs_on) - open_lines, open_lines)
 
@@ -71,6 +67,14 @@ def without_last_lines(piece: bytes, count: int) -> bytes:
 def _is_even(ends: pl.Series, width: int) -> bool:
     """`ends` says of each mark after a value whether it ends the record."""
     return len(ends) == width * ends.sum() and ends.gather_every(width, width - 1).all()
+
+
+def _may_join_rows(is_end: pl.Series, runs_on: pl.Series, width: int) -> bool:
+    """Whether a record of several lines has a first and a last that could each be a row, as stray quotes leave."""
+    places = is_end.arg_true().cast(pl.Int64)
+    is_wide, goes_on = places - places.shift(fill_value=-1) >= width, runs_on.shift(fill_value=False)
+    firsts, lasts = is_wide.filter(runs_on & ~goes_on), is_wide.filter(goes_on & ~runs_on)
+    return (firsts.head(len(lasts)) & lasts).any()
 
 
 def _in_slices(piece: bytes) -> Iterator[pl.Series]:

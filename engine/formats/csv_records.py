@@ -22,6 +22,8 @@ class Record(Struct):
     unclosed: bool = False
     may_close_later: bool = False
     """Its quote is still open where the text ends."""
+    rows_taken: int = 0
+    """The lines below that its stray quote would take in."""
 
 
 def records(text: str, separator: str, most: int) -> Iterator[Record]:

@@ -13,6 +13,7 @@ from ..values.plain_text import plain_text
 
 FORMULA_START = r"'*[-=+@\t\r]"
 _HARMLESS = r"^(?:-|[-+]?[0-9][0-9.,:]*(?:%|e[-+]?[0-9]+)?)$"
+_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _SAMPLE = 1_000
 
 
@@ -75,9 +76,8 @@ def _would_get_a_type(texts: pl.Series) -> bool:
 
 
 def _fields(rows: pl.DataFrame, quoted: set[str], separator: str, decimal_comma: bool, for_excel: bool) -> pl.DataFrame:
-    rows = rows.with_columns(
-        value for name, dtype in rows.schema.items() if (value := _written(name, dtype, decimal_comma)) is not None
-    )
+    written = (_written(values, separator, decimal_comma) for values in rows)
+    rows = rows.with_columns(value for value in written if value is not None)
     # Other separators are quoted too, so that no reader can take one for the file's own.
     special = (
         f'["\\r\\n,;\\t|\\x{ord(separator):02x}]'
@@ -100,11 +100,18 @@ def _fields(rows: pl.DataFrame, quoted: set[str], separator: str, decimal_comma:
     return rows.with_columns(changed)
 
 
-def _written(name: str, dtype: pl.DataType, decimal_comma: bool) -> pl.Expr | None:
+def _written(values: pl.Series, separator: str, decimal_comma: bool) -> pl.Expr | None:
     """The column as text, where polars would not write it as Excel and our reader want it."""
-    values = column(name)
+    name, dtype = values.name, values.dtype
     if dtype.is_float() or dtype.is_decimal():
-        return values.cast(pl.String).str.replace(".", ",", literal=True) if decimal_comma else None
+        padding = "0" if (decimal_comma or separator != ",") and _could_be_thousands(values) else ""
+        text = column(name).cast(pl.String) + padding
+        return text.str.replace(".", ",", literal=True) if decimal_comma else text if padding else None
     if dtype.is_integer() or dtype in (pl.String, pl.Date, pl.Null):
         return None
-    return plain_text(values, dtype).alias(name)
+    return plain_text(column(name), dtype).alias(name)
+
+
+def _could_be_thousands(numbers: pl.Series) -> bool:
+    """Whether all are such as 1.125, which no reader can tell from 1125."""
+    return all(some.cast(pl.String).str.contains(_THOUSANDS).all() for some in (numbers.head(10), numbers))

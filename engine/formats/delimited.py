@@ -30,7 +30,7 @@ from .options import ReadOptions, Request
 from .other_tables import first_table
 from .source import Source
 from .totals import refuse_inner_totals, without_total
-lazy from .fixed_width import as_delimited, guess_widths
+lazy from .fixed_width import Ruler, as_delimited, guess_ruler
 lazy from .kept import kept_values
 
 _GUARDED = f"^'({FORMULA_START})"
@@ -100,25 +100,25 @@ def _delimited_pieces(
     first, last = next(stream)
     declared = DECLARATION.match(first)
     first = first[declared.end() :] or b"\n" if declared else first
-    widths, top = options.widths, _top(first, options)
-    if not (widths or options.separator or declared) and _is_wrapped(top):
+    ruler, top = Ruler(options.widths) if options.widths else None, _top(first, options)
+    if not (ruler or options.separator or declared) and _is_wrapped(top):
         request.note("each whole line is in quotes, which were taken off.")
         first, stream = _unwrapped(first), ((_unwrapped(piece), end) for piece, end in stream)
         top = _top(first, options)
     if options.separator or declared:
         separator = separator_of(options.separator or (declared[1].decode("latin-1") if declared else ""))
     else:
-        separator = NO_SEPARATOR if widths or options.format == "fixed width" else guess_separator(top)
-        if separator == NO_SEPARATOR and not widths and (widths := guess_widths(top)):
-            request.note(f"it was read as columns of width {', '.join(map(str, widths))}. Set widths if that is wrong.")
+        separator = NO_SEPARATOR if ruler or options.format == "fixed width" else guess_separator(top)
+        if separator == NO_SEPARATOR and not ruler and (ruler := guess_ruler(top)):
+            widths = ", ".join(map(str, ruler.widths))
+            request.note(f"it was read as columns of width {widths}. Set widths if that is wrong.")
         elif separator not in (",", NO_SEPARATOR):
             request.note(
                 f"the separator is a {next(name for name, mark in SEPARATOR_NAMES.items() if mark == separator)}."
             )
     whole = chain([(first, last)], stream)
-    if widths:
-        cut = ((as_delimited(piece, widths, open_ended=not options.widths), end) for piece, end in whole)
-        return cut, NO_SEPARATOR, 1
+    if ruler:
+        return ((as_delimited(piece, ruler), end) for piece, end in whole), NO_SEPARATOR, 1
     return whole, separator, 2 if declared else 1
 
 

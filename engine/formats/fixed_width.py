@@ -5,19 +5,26 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 import polars as pl
+from msgspec import Struct
 
 from .csv_layout import NO_SEPARATOR
 
 _RULE = r"^[\s+|]*[-=]{2}[-=\s+|]*$"
 
 
-def guess_widths(text: str) -> tuple[int, ...]:
-    """Columns start after the gaps that run down every line. Nothing, if the text is not laid out so."""
+class Ruler(Struct, frozen=True):
+    widths: Sequence[int]
+    gaps: Sequence[int] = ()
+    """If the widths were guessed, how many spaces were seen before each column but the first."""
+
+
+def guess_ruler(text: str) -> Ruler | None:
+    """Columns start after the gaps that run down every line. None, if the text is not laid out so."""
     lines = [line.rstrip() for line in text.split("\n")[:200]]
     lines = [line for line in lines if line and not re.match(_RULE, line)]
     spaced = [line for line in lines if re.search(r"\S {2,}\S", line)]
     if len(spaced) < 2 or 2 * len(spaced) <= len(lines):
-        return ()
+        return None
     used = {place for line in spaced for place, character in enumerate(line) if character != " "}
     starts = [place for place in sorted(used) if place - 1 not in used][1:]
     # A gap with no name over what follows it, or no values under it, is only a space between words.
@@ -29,20 +36,33 @@ def guess_widths(text: str) -> tuple[int, ...]:
         and (start - 2 not in used or any(line[start : ends[start]].strip() for line in spaced[1:]))
         and (start - 2 not in used or any(line[start - 2 : start + 1].count(" ") > 1 for line in spaced))
     ]
-    if len(starts) == 1 and lines[0] != spaced[0]:
-        return ()
-    return tuple(end - start for start, end in pairwise([0, *starts, max(used) + 1])) if starts else ()
+    if not starts or (len(starts) == 1 and lines[0] != spaced[0]):
+        return None
+    widths = [end - start for start, end in pairwise([0, *starts, max(used) + 1])]
+    return Ruler(widths, [start - 1 - max(filter(start.__gt__, used)) for start in starts])
 
 
-def as_delimited(piece: bytes, widths: Sequence[int], *, open_ended: bool) -> bytes:
-    """Unless the last column is `open_ended`, text beyond it becomes a field too many."""
+def as_delimited(piece: bytes, ruler: Ruler) -> bytes:
+    """Where the widths were given, text beyond the last column becomes a field too many."""
     line = pl.col("line")
-    starts = [0, *accumulate(widths)]
-    spans: list[tuple[int, int | None]] = [*zip(starts, widths, strict=False), (starts[-1], None)]
-    if open_ended:
-        spans[-2:] = [(starts[-2], None)]
+    starts = [0, *accumulate(ruler.widths)]
     lines = pl.Series("line", [piece[:-1].decode()]).str.split("\n").explode(empty_as_null=False).to_frame()
-    values = lines.select(pl.when(~line.str.contains(_RULE)).then(line)).select(
-        line.str.slice(start, width).str.strip_chars().replace("", None).alias(str(start)) for start, width in spans
-    )
-    return values.write_csv(include_header=False, separator=NO_SEPARATOR).encode()
+    lines = lines.select(pl.when(~line.str.contains(_RULE)).then(line))
+    cuts = [pl.lit(start) for start in starts]
+    if ruler.gaps:
+        moved = map(_cut, starts, starts[1:], ruler.gaps, strict=False)
+        lines = lines.with_columns(cut.alias(str(place)) for place, cut in enumerate(moved))
+        cuts = [cuts[0], *(pl.col(str(place)) for place in range(len(ruler.gaps)))]
+    values = [*(line.str.slice(start, end - start) for start, end in pairwise(cuts)), line.str.slice(cuts[-1])]
+    table = lines.select(value.str.strip_chars().replace("", None).alias(str(at)) for at, value in enumerate(values))
+    return table.write_csv(include_header=False, separator=NO_SEPARATOR).encode()
+
+
+def _cut(previous: int, start: int, gap: int) -> pl.Expr:
+    """Where a column starts in each line. A later value may be longer than any that the widths were guessed from."""
+    line = pl.col("line")
+    reaches_in = line.str.slice(start - gap, gap) != " " * gap
+    left = pl.when(reaches_in).then(line).str.slice(previous, start + 1 - previous).str.strip_chars_end("\r")
+    # Two spaces in the gap part the values more surely than one, which may be a thousands mark.
+    parted = left.str.pad_end(start + 1 - previous).str.extract(f"^(.{{{max(start - gap - previous - 1, 0)},}}  |.* )")
+    return (parted.str.len_chars().cast(pl.Int64) + previous).clip(upper_bound=start).fill_null(start)

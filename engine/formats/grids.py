@@ -16,7 +16,7 @@ from ..model.problems import ChainsheetError
 from ..values.bulk import put, where
 from ..values.inference import Note
 from ..values.kinds import Kind
-from ..values.lanes import Lanes, split_lanes, text_series
+from ..values.lanes import LOOSE, Lanes, split_lanes, text_series
 from .blocks import Block, Flaw, numbers_from
 from .cell_flaws import cell_name, error_flaws, formula_flaws
 from .footers import TAIL_ROWS, footer_size
@@ -160,7 +160,8 @@ def _fill_merged(cells: Cells, body: Area, options: ReadOptions, note: Note) -> 
     def values_at(rows: pl.Series, columns: pl.Series) -> list[object]:
         return list(map(getitem, _lines(cells, rows), (columns - 1).to_list(), strict=True))
 
-    if (covered := repeated_cells(cells.merges, body, values_at, options, note)) is not None:
+    covered = repeated_cells(cells.merges, body, values_at, options, note, all_text=cells.text_sort == LOOSE)
+    if covered is not None:
         values = values_at(covered["top"], covered["left"])
         put(_lines(cells, covered["row"]), (covered["column"] - 1).to_list(), values)
 

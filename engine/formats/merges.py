@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
-from itertools import compress
+from itertools import compress, repeat
 from operator import attrgetter
 from types import NoneType
 
@@ -10,11 +10,15 @@ import polars as pl
 
 from ..model.cells import Area
 from ..model.names import plural
+from ..values.bulk import are, where
 from ..values.inference import Note
+from ..values.lanes import text_series
+from ..values.number_texts import NUMBER_LIKE
 from .headers import HEAD_ROWS
 from .options import ReadOptions
 
 _SIDES = ("top", "left", "bottom", "right")
+_YEAR_OR_CODE = "^(?:(?:19|20)[0-9]{2}|0[0-9]+|[0-9]{10,})$"
 _LABELS = {str, date, datetime, time, timedelta}
 
 
@@ -30,20 +34,25 @@ def repeated_cells(
     values_at: Callable[[pl.Series, pl.Series], Iterable[object]],
     options: ReadOptions,
     note: Note,
+    *,
+    all_text: bool = False,
 ) -> pl.DataFrame | None:
     """The `row` and `column` of each, and the `top` and `left` that its value is in.
 
     An amount that is merged over two rows is still one amount, so by default only labels are repeated.
+    `all_text` is for a format that holds numbers as text too.
     """
     if options.merged == "none" or max(map(attrgetter("top"), merges), default=0) < body.top:
         return None
     top, left, bottom, right = map(pl.col, _SIDES)
     areas = pl.DataFrame({side: list(map(attrgetter(side), merges)) for side in _SIDES})
     areas = areas.filter(top.is_between(body.top, body.bottom), left.is_between(body.left, body.right))
-    types = list(map(type, values_at(areas["top"], areas["left"])))
+    values = list(values_at(areas["top"], areas["left"]))
+    types = list(map(type, values))
     chosen = ~pl.lit(pl.Series(list(map({NoneType}.__contains__, types)), dtype=pl.Boolean))
     if options.merged == "labels":
         is_label = pl.Series(list(map(_LABELS.__contains__, types)), dtype=pl.Boolean)
+        is_label &= ~_are_amounts(values, all_text)
         chosen, right = chosen & (bottom > top) & ((left == body.left) | is_label), left
     areas = areas.filter(chosen)
     if areas.is_empty():
@@ -56,3 +65,10 @@ def repeated_cells(
         column=pl.int_ranges(left, right.clip(upper_bound=body.right) + 1),
     )
     return spans.explode("row", empty_as_null=False).explode("column", empty_as_null=False)
+
+
+def _are_amounts(values: Sequence[object], all_text: bool) -> pl.Series:
+    """Texts such as $1,200.00. Where cells can hold numbers, mere digits that are stored as text are a code."""
+    texts = text_series(where(are(str, values), values, repeat(None))).str.strip_chars()
+    is_code = texts.str.contains(_YEAR_OR_CODE if all_text else "^[0-9]+$")
+    return (texts.str.contains(f"^(?:{NUMBER_LIKE.pattern})$") & ~is_code).fill_null(False)

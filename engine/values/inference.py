@@ -5,6 +5,7 @@ the sample, and so on until one reading fits all or none is left.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import polars as pl
 from msgspec import Struct
@@ -155,5 +156,6 @@ def _culprit(sample: Sequence[str], unread: Sequence[str], locale: str | None) -
     for looks_right in (looks_like_date, looks_like_number):
         if 2 * sum(map(looks_right, texts)) >= len(texts):
             odd = [text for text in texts if not looks_right(text) or not _suggested([text], locale)]
-            return next(iter(odd or unread), None) or texts[-1]
+            clashing = (text for end, text in enumerate(texts, 1) if not _suggested(texts[:end], locale))
+            return next(chain(odd, unread, clashing), texts[-1])
     return None

@@ -308,6 +308,23 @@ CASES = {
         "<table><tr><th>Region<th>Product<th>Sales<tr><td rowspan=2>North<td>Bolts<td>100<tr><td>Nuts<td>250.5<tr><td>South<td>Bolts<td>75</table>",
         SALES,
     ),
+    "html rowspan amount": (
+        "<table><tr><th>Order<th>Item<th>Freight<th>Boxes<tr><td rowspan=2>A<td>x<td rowspan=2>$1,200.00<td rowspan=2>3"
+        "<tr><td>y<tr><td>B<td>z<td>$7.50<td>1</table>",
+        table(("Order", "Item", "Freight", "Boxes"), ("A", "x", 1200, 3), ("A", "y", None, None), ("B", "z", 7.5, 1)),
+    ),
+    "account line as wide as the table": (
+        "Account,12345678,GBP\nWhen,Text,Amt\n" + "2025-03-01,a,1.5\n" * 24,
+        table(("When", "Text", "Amt"), *[("2025-03-01", "a", 1.5)] * 24),
+    ),
+    "account line of words": (
+        "Account,Current,GBP\nDate,Text,Amt\n" + "2025-03-01,a,1.5\n" * 24,
+        table(("Date", "Text", "Amt"), *[("2025-03-01", "a", 1.5)] * 24),
+    ),
+    "one rule under a header between bars": (
+        "|Item|Qty|\n|--------|\n|Bolt|2|\n|Nut |3|\n|--------|\n",
+        table(("Item", "Qty"), ("Bolt", 2), ("Nut ", 3)),
+    ),
     "html rowspan number": (
         "<table><tr><th>Item<th>Year<th>N<tr><td>a<td rowspan=2>2024<td>1<tr><td>b<td>2</table>",
         table(("Item", "Year", "N"), ("a", 2024, 1), ("b", 2024, 2)),

@@ -40,3 +40,30 @@ def test_values_with_line_breaks_cross_pieces_without_going_through_python(monke
 )
 def test_addresses_stay_text_and_the_accounting_dash_is_zero(values, read_as):
     assert [row[1] for row in read("K,V\n" + "".join(f"k,{value}\n" for value in values)).table[1:]] == read_as
+
+
+SWALLOWED = {
+    "an empty line": 'Day,Item,Amt\n2025-03-01,"Big sale,10\n\n2025-03-02,b,20\n2025-03-03,TV 55",30\n',
+    "a separator too many": 'Day,Item,Amt\n2025-03-01,"Big, sale,10\n2025-03-02,b,20\n2025-03-03,TV 55",30\n',
+    "a short line among them": 'A,Item,Amt\na,"Big,10\nb,b,20\nshort\nc,c,5\nd,TV 55",30\n',
+    "two columns": 'Item,Amt\n"Big sale,10\nb,20\nTV 55",30\nc,40\n',
+    "ditto marks": 'Key,Name,Town\nB,Bob,"\nC,Cy,"\nD,Di,York\n',
+}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("name", SWALLOWED)
+def test_rows_between_stray_quotes_need_not_be_perfect(name, end):
+    with pytest.raises(ChainsheetError, match="line 2 opens a quote that takes in"):
+        read(SWALLOWED[name].replace("\n", end))
+
+
+def test_only_the_line_that_opens_a_stray_quote_is_a_bad_row():
+    content = 'Id,Item,Amt\n1,a,1\n2,"Big sale,10\n' + "3,b,20\n" * 50 + '4,TV 55",30\n'
+    found = read(content, run={"takes_bad_rows": True})
+    assert found.table[1:] == [[1, "a", 1], *[[3, "b", 20]] * 50, [4, 'TV 55"', 30]]
+
+
+@pytest.mark.parametrize("note", ["Dear Sir,\n\nthanks, 2 came\nYours, Ann", "Flat 2, High St\n7, York"])
+def test_prose_with_commas_on_each_line_is_one_value(note):
+    assert read(f'Id,Note\n1,"{note}"\n2,x\n').table[1:] == [[1, note], [2, "x"]]

@@ -80,7 +80,14 @@ def test_every_format(ending, rows):
 @given(rows=tables())
 def test_other_kinds_of_csv(options, rows):
     content = written(rows, "out.csv", **options)
-    assert_frame_equal(read(content, locale=options.get("locale")).frame, rows, check_exact=True)
+    for locale in {None, options.get("locale")}:
+        assert_frame_equal(read(content, locale=locale).frame, rows, check_exact=True)
+
+
+@pytest.mark.parametrize("options", [{"locale": "de-DE"}, {"separator": "tab"}, {"separator": ";"}])
+def test_three_decimals_are_not_read_back_as_thousands(options):
+    rows = pl.DataFrame({"Item": ["a", "b", "c"], "Kg": [1.125, None, -22.375]})
+    assert_frame_equal(read(written(rows, "out.csv", **options)).frame, rows, check_exact=True)
 
 
 @pytest.mark.parametrize("ending", ["json", "jsonl", "parquet"])

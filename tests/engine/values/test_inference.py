@@ -116,3 +116,9 @@ def test_a_column_of_plain_numbers_takes_no_other_spelling_that_a_cast_would():
         expected = float(text) if PLAIN.fullmatch(text) else None
         assert parsed(pl.Series([text]), plain.parse).to_list() == [expected], text
         assert parsed(pl.Series(["2.5", None, text, "x"]), plain.parse).to_list() == [2.5, None, expected, None], text
+
+
+def test_the_note_on_mixed_currencies_names_the_second():
+    notes = []
+    infer_series(pl.Series("Value", ["$100.00", "€50.00", "20"]), note=notes.append)
+    assert notes == ["[Value] stays text, because of '€50.00'."]
