@@ -5,6 +5,7 @@ so each piece is checked, and only the lines that fail go through Python.
 """
 
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -196,23 +197,20 @@ class Body:
 
 
 def _are_rows(text: str, layout: Layout) -> bool:
-    """Whether the lines of one record are really rows: nearly all are full, and have a figure in the same column."""
+    """Whether the lines of one record are really rows: they are full, and have figures in the same column."""
     lines = list(filter(str.strip, text.strip().split("\n")))
-    rows = [line.rstrip("\r").split(layout.separator) for line in (*lines[:-1][:_MOST_JUDGED], *lines[-1:])]
+    # In prose, a space follows a comma.
+    mark = re.escape(layout.separator) + ("" if layout.padded else "(?! )")
+    rows = [re.split(mark, line.rstrip("\r")) for line in (*lines[:-1][:_MOST_JUDGED], *lines[-1:])]
     # With two columns, any two lines with a comma are full.
     if layout.width < 2 or len(rows) < (2 if layout.width > 2 else 3):
         return False
-    if min(len(rows[0]), len(rows[-1])) < layout.width:
+    full = [row for row in rows if len(row) >= layout.width]
+    if min(len(rows[0]), len(rows[-1])) < layout.width or len(full) < _NEARLY_ALL * len(rows):
         return False
-    if all(len(row) == layout.width for row in rows) and rows[0][-1] == rows[-1][-1] == _DITTO:
+    if rows[0][-1] == rows[-1][-1] == _DITTO:
         return True
-    figures = Counter(
-        place
-        for row in rows
-        if len(row) >= layout.width
-        for column, value in enumerate(row)
-        if sort_of(value) in (NUMBER, DATE)
-        # A separator too many shifts the columns on one side of it.
-        for place in (column, column - len(row))
-    )
-    return max(figures.values(), default=0) >= _NEARLY_ALL * len(rows)
+    # A separator too many shifts the columns on one side of it.
+    columns = chain(zip(*full, strict=False), zip(*map(reversed, full), strict=False))
+    sorts = (Counter(filter(None, map(sort_of, values))) for values in columns)
+    return any(max(seen[NUMBER], seen[DATE]) >= max(_NEARLY_ALL * seen.total(), 2) for seen in sorts)

@@ -72,7 +72,7 @@ def read_delimited(source: Source, options: ReadOptions, request: Request) -> It
             block = first_table(block, options, note, previous_row)
         all_blocks = partial(_again, request.part_of or source, options, request)
         if block.more and previous_row is None and request.head is None:
-            refuse_inner_totals(block, options, all_blocks)
+            refuse_inner_totals(block, options, note, all_blocks)
         if not block.more:
             is_whole = previous_row is None and not request.part_of
             block = without_total(block, options, note, None if is_whole else all_blocks)

@@ -10,12 +10,21 @@ from msgspec import Struct
 from .csv_layout import NO_SEPARATOR
 
 _RULE = r"^[\s+|]*[-=]{2}[-=\s+|]*$"
+_INDENTED = re.compile(r" +\S")
+
+
+class Gap(Struct, frozen=True):
+    """What the first lines have before a column."""
+
+    spaces: int
+    is_ragged: bool
+    """The column's values start at several places, so it is aligned to the right."""
 
 
 class Ruler(Struct, frozen=True):
     widths: Sequence[int]
-    gaps: Sequence[int] = ()
-    """If the widths were guessed, how many spaces were seen before each column but the first."""
+    gaps: Sequence[Gap] = ()
+    """Between the columns, if the widths were guessed."""
 
 
 def guess_ruler(text: str) -> Ruler | None:
@@ -39,7 +48,14 @@ def guess_ruler(text: str) -> Ruler | None:
     if not starts or (len(starts) == 1 and lines[0] != spaced[0]):
         return None
     widths = [end - start for start, end in pairwise([0, *starts, max(used) + 1])]
-    return Ruler(widths, [start - 1 - max(filter(start.__gt__, used)) for start in starts])
+    gaps = [
+        Gap(
+            spaces=start - 1 - max(filter(start.__gt__, used)),
+            is_ragged=any(_INDENTED.match(line, start, ends[start]) for line in spaced),
+        )
+        for start in starts
+    ]
+    return Ruler(widths, gaps)
 
 
 def as_delimited(piece: bytes, ruler: Ruler) -> bytes:
@@ -58,11 +74,13 @@ def as_delimited(piece: bytes, ruler: Ruler) -> bytes:
     return table.write_csv(include_header=False, separator=NO_SEPARATOR).encode()
 
 
-def _cut(previous: int, start: int, gap: int) -> pl.Expr:
-    """Where a column starts in each line. A later value may be longer than any that the widths were guessed from."""
-    line = pl.col("line")
-    reaches_in = line.str.slice(start - gap, gap) != " " * gap
-    left = pl.when(reaches_in).then(line).str.slice(previous, start + 1 - previous).str.strip_chars_end("\r")
-    # Two spaces in the gap part the values more surely than one, which may be a thousands mark.
-    parted = left.str.pad_end(start + 1 - previous).str.extract(f"^(.{{{max(start - gap - previous - 1, 0)},}}  |.* )")
-    return (parted.str.len_chars().cast(pl.Int64) + previous).clip(upper_bound=start).fill_null(start)
+def _cut(previous: int, start: int, gap: Gap) -> pl.Expr:
+    """Where a column starts in each line. A later figure may be longer than any that the widths were guessed from."""
+    line, size = pl.col("line"), start + 1 - previous
+    reaches_in = line.str.slice(start - gap.spaces, gap.spaces) != " " * gap.spaces
+    left = pl.when(reaches_in).then(line).str.slice(previous, size).str.strip_chars_end("\r").str.pad_end(size)
+    # Two spaces in the gap part values surely. One may be within a text, or a thousands mark.
+    before = left.str.extract(rf"^(.{{{max(size - gap.spaces - 2, 0)},}}  )\PL*$")
+    if gap.is_ragged:
+        before = before.fill_null(left.str.extract(r"^(.* )\PL*$"))
+    return (before.str.len_chars().cast(pl.Int64) + previous).clip(upper_bound=start).fill_null(start)

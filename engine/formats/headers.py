@@ -26,7 +26,7 @@ _ROWS_BELOW = 8
 PLACEHOLDER = re.compile(r"(?i)[-–—?.x*]+|#?n[/.]?[ad]\.?|tb[acd]|pending|none|null|nan|nil|unknown|missing")
 _RULE = re.compile(r":?[-=_]{2,}:?")
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
-_ACCOUNT = re.compile("[0-9]{7,}")
+_ACCOUNT = re.compile(r"(?i)(?:account|konto|compte|cuenta|iban)\D{0,14}[0-9]{7}")
 _UNSEEN = re.compile("[\ufeff\u200b\ue000]")
 _DIGIT = re.compile(r"\d")
 TEXT, NUMBER, DATE = "text", "number", "date"
@@ -293,8 +293,8 @@ class _Look:
             return self._width == 2 and min(own) > 0 and self._heads(place) and 0 in self._sorts(place + 1)
         return 2 * len(own) >= self._width or (len(own) > 2 and self._heads(place))
 
-    def _date_names(self, place: int) -> list[int]:
-        return [at for at, value in enumerate(self._rows[place]) if re.search("(?i)date|datum|fecha", label(value))]
+    def _names_a_date(self, place: int) -> bool:
+        return any(re.search("(?i)date|datum|fecha", label(value)) for value in self._rows[place])
 
     def _is_title(self, place: int) -> bool:
         """Whether the row is a sentence that its own commas have split, or a label and its value."""
@@ -329,10 +329,9 @@ class _Look:
         if len(between) == 1 and self._is_title(top) and not self._is_title(later):
             return True
         all_typed = rival.keys() <= typed.keys()
-        dated = self._date_names(later)
-        if ((all_typed and dated) or DATE in map(typed.get, dated)) and not self._date_names(top):
+        if all_typed and self._names_a_date(later) and not self._names_a_date(top):
             return True
-        if len(between) == 1 and any(_ACCOUNT.fullmatch(label(value)) for value in self._rows[top]):
+        if len(between) == 1 and _ACCOUNT.match(" ".join(map(label, self._rows[top]))):
             return True
         return (after_gap and (widest <= 2 or len(between) <= 3)) or (
             all_typed and (len(between) > 1 or not self._is_text(top))

@@ -40,8 +40,8 @@ _POWER = re.compile(r"\s*\d")
 _EMPTY = methodcaller("clear", keep_tail=True)
 _HAS_SPANS = etree.XPath("boolean(descendant::*[@rowspan or @colspan])")
 _WIDEST_SPAN = 1_000
-_BREAK = re.compile(r"<(?=/?(?:br|p|div|li|[oud]l|d[dt]|h[1-6r]|pre|blockquote)[\s/>])", re.IGNORECASE)
-"""Where a browser starts a new line, so that the digits on either side must not run together."""
+_BREAK = re.compile(r"<(?=/?(?:br|p|div|li|[oud]l|d[dt]|h[1-6r]|pre|blockquote|del|s|strike)[\s/>])", re.IGNORECASE)
+"""Where a browser starts a new line or strikes text out, so that the digits on either side must not run together."""
 _STRUCTURE = {"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
 
 
@@ -51,7 +51,7 @@ def read_html(source: Source, options: ReadOptions, request: Request) -> Iterato
     encoding = re.sub("(?i)iso-8859-1$|us-ascii", "cp1252", declared[1].decode()) if declared else None
     text = whole_text(source, options.encoding or source.charset or encoding, request.note)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    page = etree.fromstring(_BREAK.sub(" <", text).encode(), parser)
+    page = etree.fromstring(_BREAK.sub("\n<", text).encode(), parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise ChainsheetError(
             "the page has too many unclosed tags to be read to its end. Save it again from a browser."
@@ -108,8 +108,8 @@ def _leave_only_text(table: Element) -> None:
     inner = map(methodcaller("iter", *_STRUCTURE), table.iterdescendants("table"))
     parts = dict.fromkeys(chain.from_iterable(inner))
     for_each(setattr, parts, repeat("tag"), repeat("div"))
-    for_each(Element.addprevious, parts, _marks(" "))
-    for_each(Element.append, parts, _marks(" "))
+    for_each(Element.addprevious, parts, _marks("\n"))
+    for_each(Element.append, parts, _marks("\n"))
     etree.strip_tags(table, *set(map(attrgetter("tag"), table.iter(etree.Element))) - _STRUCTURE)
 
 
@@ -130,7 +130,7 @@ def _spread(lines: list[Element], has_spans: bool) -> tuple[list[list[Any]], lis
     check_size(len(lines), max(map(len, lines), default=0))
     if not cells:
         return [[] for _ in lines], []
-    texts = text_series(map(attrgetter("text"), cells)).str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
+    texts = _as_shown(text_series(map(attrgetter("text"), cells)))
     tops = entry_rows(sizes).cast(pl.Int64) + 1
     merges: list[Area] = []
     if has_spans:
@@ -147,6 +147,13 @@ def _spread(lines: list[Element], has_spans: bool) -> tuple[list[list[Any]], lis
     check_size(len(lines), width)
     grid = texts.clear(len(lines) * width).scatter((tops - 1) * width + lefts - 1, texts)
     return grouped(grid.to_list(), repeat(width, len(lines))), merges
+
+
+def _as_shown(texts: pl.Series) -> pl.Series:
+    """With single spaces. A line break stays where a space would pass for a thousands mark."""
+    parted = texts.str.replace_all(r"([0-9])\s*\n\s*([0-9]{3})\b", "${1}\0${2}")
+    spaced = parted.str.replace_all(r"\s+", " ").str.strip_chars()
+    return spaced.str.replace_all("\0", "\n", literal=True).replace("", None)
 
 
 def _spans(cells: list[Element], name: str) -> pl.Series:

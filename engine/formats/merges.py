@@ -19,6 +19,8 @@ from .options import ReadOptions
 
 _SIDES = ("top", "left", "bottom", "right")
 _YEAR_OR_CODE = "^(?:(?:19|20)[0-9]{2}|0[0-9]+|[0-9]{10,})$"
+_NO_AMOUNT = r"^\+[0-9 ]+$|[0-9][eE][0-9]|\.[0-9]{1,2}\."
+"""A telephone number, a code such as 12E3, or a date."""
 _LABELS = {str, date, datetime, time, timedelta}
 
 
@@ -53,7 +55,10 @@ def repeated_cells(
     if options.merged == "labels":
         is_label = pl.Series(list(map(_LABELS.__contains__, types)), dtype=pl.Boolean)
         is_label &= ~_are_amounts(values, all_text)
-        chosen, right = chosen & (bottom > top) & ((left == body.left) | is_label), left
+        tall, repeats = chosen & (bottom > top), (left == body.left) | is_label
+        if amounts := areas.filter(tall & ~repeats).height:
+            note(f"left {plural(amounts, 'merged figure')} in one row each. Set merged to all if they are labels.")
+        chosen, right = tall & repeats, left
     areas = areas.filter(chosen)
     if areas.is_empty():
         return None
@@ -70,5 +75,5 @@ def repeated_cells(
 def _are_amounts(values: Sequence[object], all_text: bool) -> pl.Series:
     """Texts such as $1,200.00. Where cells can hold numbers, mere digits that are stored as text are a code."""
     texts = text_series(where(are(str, values), values, repeat(None))).str.strip_chars()
-    is_code = texts.str.contains(_YEAR_OR_CODE if all_text else "^[0-9]+$")
+    is_code = texts.str.contains(_YEAR_OR_CODE if all_text else "^[0-9]+$") | texts.str.contains(_NO_AMOUNT)
     return (texts.str.contains(f"^(?:{NUMBER_LIKE.pattern})$") & ~is_code).fill_null(False)

@@ -83,8 +83,8 @@ class Sums:
     def surely_adds_up(self) -> bool:
         return self._surely_agree(self._rest, self._totals)
 
-    def adds_up_in_a_long_figure(self) -> bool:
-        totals = (self._totals[figure] for figure in self._fitting(self._rest, self._totals))
+    def adds_up_in_a_long_figure(self, *, rounded: bool = False) -> bool:
+        totals = (self._totals[figure] for figure in self._fitting(self._rest, self._totals, rounded))
         return any(abs(total) >= _LONG or not total.is_integer() for total in totals)
 
     def named_rows_add_up(self) -> bool:
@@ -101,15 +101,20 @@ class Sums:
     def _surely_agree(self, sums: Mapping[_Figure, float], totals: Mapping[_Figure, float]) -> bool:
         """In every figure, or in one that is varied. The others may then be averages or keys."""
         fitting = self._fitting(sums, totals)
-        telling = {name for (name, _), total in totals.items() if total}
+        # A figure that all the rows share, such as a year, is a label.
+        telling = {figure[0] for figure, total in totals.items() if total and self._distinct[figure] != {total}}
         all_fit = bool(fitting) and {name for name, _ in fitting} == telling
         return all_fit or any(len(self._distinct[figure]) >= _VARIED for figure in fitting)
 
-    def _fitting(self, sums: Mapping[_Figure, float], totals: Mapping[_Figure, float]) -> list[_Figure]:
+    def _fitting(
+        self, sums: Mapping[_Figure, float], totals: Mapping[_Figure, float], rounded: bool = False
+    ) -> list[_Figure]:
         return [
             figure
             for figure, total in totals.items()
-            if total and self._addends[figure] > 1 and self._is_near(sums[figure], total, not total.is_integer())
+            if total
+            and self._addends[figure] > 1
+            and self._is_near(sums[figure], total, rounded or not total.is_integer())
         ]
 
     def _is_near(self, added: float, total: float, rounded: bool) -> bool:

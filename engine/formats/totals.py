@@ -11,57 +11,69 @@ from .headers import NUMBER, label, sort_of, summary
 from .options import ReadOptions
 from .total_sums import Sums, is_named
 
-_WORDS = "totals?|summe|gesamt(?:summe|ergebnis)?|totale|totaal|totalt"
+_WORDS = "totals?|insgesamt|summe|gesamt(?:summe|ergebnis)?|totale|totaal|totalt"
 _TOTAL = re.compile(rf"(?i)(?:grand |overall |report )?(?:{_WORDS}|suma?)(?: general| général| generale)?\s?:?")
 _ALSO_A_NAME = re.compile("(?i)total|suma?")
-_OPENS = rf"(?i)^\s*(?:sub-?|sous-|zwischen)?(?:{_WORDS})(?:[\s:]|$)"
-_NAMED = rf"{_OPENS}|\s(?:sub-?)?(?:{_WORDS}|ergebnis)\s?:?\s*$"
+_OPENS = rf"(?i)^[\s*]*(?:sub-?|sous-|zwischen)?(?:{_WORDS})(?:[\s:(*]|$)"
+_NAMED = rf"{_OPENS}|\s(?:sub-?)?(?:{_WORDS}|ergebnis)\s?:?\s*$|^(?:\*+|all)$"
 """As in Subtotal, Total for May or North Total. A record may be named so too."""
 _ROWS_SEARCHED, _COLUMNS_SEARCHED, _MOST_TRIED = 3_000, 3, 6
 _SAY_WHICH = "Set skip last to leave it out, or total row to keep if it is data."
 _COUNT_TWICE = "subtotals, which would count twice. Set total row to keep, and leave out the totals with a Filter."
 
+type Blocks = Callable[[], Iterable[Block]]
 
-def without_total(
-    block: Block, options: ReadOptions, note: Note, all_blocks: Callable[[], Iterable[Block]] | None = None
-) -> Block:
+
+def without_total(block: Block, options: ReadOptions, note: Note, all_blocks: Blocks | None = None) -> Block:
     """Unless the block is the whole table, `all_blocks` reads that again, last row and all."""
     if options.total_row == "keep" or len(block) < (1 if all_blocks else 2):
         return block
     block = _without_last_total(block, note, all_blocks)
     if not all_blocks:
-        refuse_inner_totals(block, options)
+        refuse_inner_totals(block, options, note)
     return block
 
 
-def refuse_inner_totals(
-    top: Block, options: ReadOptions, all_blocks: Callable[[], Iterable[Block]] | None = None
-) -> None:
+def refuse_inner_totals(top: Block, options: ReadOptions, note: Note, all_blocks: Blocks | None = None) -> None:
     """Totals that lead the table or stand within it. The first few are tried, as sums of the rows on either side."""
     if options.total_row == "keep":
         return
     for titled, lanes in list(top.columns.items())[:_COLUMNS_SEARCHED]:
         named = is_named(lanes, _NAMED, min(len(top), _ROWS_SEARCHED)).arg_true().head(_MOST_TRIED).to_list()
-        above = {place: [top.rows_between(after + 1, place + 1)] for after, place in pairwise([-1, *named])}
-        below = {place: [top.rows_between(place, end)] for place, end in pairwise([*named, len(top)])}
+        above = {place: (after + 1, place + 1) for after, place in pairwise([-1, *named])}
+        below = {place: (place, end) for place, end in pairwise([*named, len(top)])}
         for side, groups in (("above", above), ("below", below)):
-            tried = {place: group for place, group in groups.items() if len(group[0]) > 2}
-            leads = all_blocks if named == [0] else None
-            totals = [at for at, group in tried.items() if _is_sum(top, at, titled, leads() if leads else group)]
+            tried = {place: top.rows_between(start, end) for place, (start, end) in groups.items() if end - start > 2}
+            totals = [place for place, group in tried.items() if _is_sum(_sums(top, place, titled, [group]))]
             if 2 * len(totals) > len(tried):
-                raise ChainsheetError(
-                    f"row {top.rows[totals[0]]}, {summary(top.row(totals[0]))}, is the sum of rows {side} it, "
-                    f"so the table seems to hold {_COUNT_TWICE}"
-                )
+                raise _counts_twice(top, totals[0], side)
+        if named[:1] == [0]:
+            sums = _sums(top, 0, titled, all_blocks() if all_blocks else [top])
+            is_bare = _TOTAL.fullmatch(label(_filled(top, 0)[titled]))
+            if _is_sum(sums) or (is_bare and sums.adds_up_in_a_long_figure(rounded=True)):
+                raise _counts_twice(top, 0, "below")
+            if is_bare:
+                note(f"{_shown(top, 0)} is not the sum of the rows below, so it was kept.")
 
 
-def _is_sum(block: Block, place: int, titled: str, group: Iterable[Block]) -> bool:
-    row = _filled(block, place)
-    sums = Sums(block.rows_between(place, place + 1), _figures(row), titled, _NAMED)
+def _is_sum(sums: Sums) -> bool:
+    """A record is far likelier to fit by chance somewhere within a table than at its end."""
+    return sums.surely_adds_up() and (sums.has_odd_blank or sums.adds_up_in_a_long_figure())
+
+
+def _counts_twice(block: Block, place: int, side: str) -> ChainsheetError:
+    return ChainsheetError(f"{_shown(block, place)} is the sum of rows {side} it, so there seem to be {_COUNT_TWICE}")
+
+
+def _sums(block: Block, place: int, titled: str, group: Iterable[Block]) -> Sums:
+    sums = Sums(block.rows_between(place, place + 1), _figures(_filled(block, place)), titled, _NAMED)
     for each in group:
         sums.add(each)
-    # A record is far likelier to fit by chance somewhere within a table than at its end.
-    return sums.surely_adds_up() and (sums.has_odd_blank or sums.adds_up_in_a_long_figure())
+    return sums
+
+
+def _shown(block: Block, place: int) -> str:
+    return f"row {block.rows[place]}, {summary(block.row(place))},"
 
 
 def _filled(block: Block, place: int) -> dict[str, object]:
@@ -72,24 +84,29 @@ def _figures(row: dict[str, object]) -> list[str]:
     return [name for name, value in row.items() if sort_of(value) == NUMBER]
 
 
-def _without_last_total(block: Block, note: Note, all_blocks: Callable[[], Iterable[Block]] | None) -> Block:
-    last = _filled(block, -1)
+def _without_last_total(block: Block, note: Note, all_blocks: Blocks | None) -> Block:
+    place = len(block) - 1
+    last = _filled(block, place)
     if not (figures := _figures(last)):
         return block
     is_bare = figures == list(last)[1:] and _TOTAL.fullmatch(label(next(iter(last.values()))))
     titled = next((name for name, value in last.items() if is_bare or re.search(_NAMED, label(value))), None)
-    if titled is None:
+    first = next(iter(block.columns))
+    # AutoSum leaves only figures, and no label.
+    if titled is None and (first in last or figures != list(last)):
         return block
-    sums = Sums(block.rows_between(len(block) - 1, len(block)), figures, titled, _NAMED)
-    for each in all_blocks() if all_blocks else [block]:
-        sums.add(each)
-    shown, title = f"row {block.rows[-1]}, {summary(list(last.values()))},", label(last[titled])
-    if (_is_bare_total if is_bare else _is_named_total)(sums, title, shown):
+    sums = _sums(block, place, titled or first, all_blocks() if all_blocks else [block])
+    shown, title = _shown(block, place), label(last.get(titled or first))
+    if (_is_bare_total if is_bare else _is_named_total)(sums, title, shown) if titled else _is_autosum(sums):
         note(f"{shown} is a total and was left out. Set total row to keep if it is data.")
-        return block.rows_between(0, len(block) - 1)
+        return block.rows_between(0, place)
     if is_bare or (sums.has_odd_blank and re.search(_OPENS, title)):
         note(f"{shown} is not the sum of the rows above, so it was kept. Set skip last to leave it out.")
     return block
+
+
+def _is_autosum(sums: Sums) -> bool:
+    return sums.surely_adds_up() and sums.has_odd_blank
 
 
 def _is_bare_total(sums: Sums, title: str, shown: str) -> bool:

@@ -317,9 +317,22 @@ CASES = {
         "Account,12345678,GBP\nWhen,Text,Amt\n" + "2025-03-01,a,1.5\n" * 24,
         table(("When", "Text", "Amt"), *[("2025-03-01", "a", 1.5)] * 24),
     ),
-    "account line of words": (
-        "Account,Current,GBP\nDate,Text,Amt\n" + "2025-03-01,a,1.5\n" * 24,
-        table(("Date", "Text", "Amt"), *[("2025-03-01", "a", 1.5)] * 24),
+    "a first record of words": (
+        "Order,Shipped,Customer\nSO-1,Date TBC,Ann\nSO-2,2025-01-02,Bob\nSO-3,2025-01-03,Cy\n",
+        [
+            ["Order", "Shipped", "Customer"],
+            ["SO-1", "Date TBC", "Ann"],
+            ["SO-2", "2025-01-02", "Bob"],
+            ["SO-3", "2025-01-03", "Cy"],
+        ],
+    ),
+    "html rowspan date": (
+        "<table><tr><th>Item<th>Day<tr><td>a<td rowspan=2>15.03.2025<tr><td>b</table>",
+        table(("Item", "Day"), ("a", "2025-03-15"), ("b", "2025-03-15")),
+    ),
+    "html figures on two lines or struck out": (
+        "<table><tr><th>Sizes<th>Price<th>Sum<tr><td>100<br>200<td><del>120</del> 100<td>1 200</table>",
+        table(("Sizes", "Price", "Sum"), ("100\n200", "120\n100", 1200)),
     ),
     "one rule under a header between bars": (
         "|Item|Qty|\n|--------|\n|Bolt|2|\n|Nut |3|\n|--------|\n",
@@ -417,7 +430,7 @@ CASES = {
     "xlsx bool num": (workbook([["I", "N"], ["a", True], ["b", 2]]), table(("I", "N"), ("a", "TRUE"), ("b", "2"))),
     "xlsx header wrap": (workbook([["Unit\nprice ", " N"], [1, 2]]), table(("Unit price", "N"), (1, 2))),
     "xlsx plain total": (workbook([*SALES, ["Total", None, 425.5]]), SALES),
-    "xlsx subtotal blank label": (workbook([*SALES, [None, None, 425.5]]), [*SALES, [None, None, 425.5]]),
+    "xlsx subtotal blank label": (workbook([*SALES, [None, None, 425.5]]), SALES),
     "xlsx total second col": (workbook([*SALES, [], [None, "Total:", 425.5]]), SALES),
     "xlsx notes below": (workbook([*SALES, [], ["Source: ledger"], ["Figures are provisional"]]), SALES),
     "xlsx repeated header": (workbook([*SALES[:3], SALES[0], SALES[3]]), SALES),

@@ -25,5 +25,11 @@ def test_a_later_value_that_reaches_into_a_gap_stays_whole(line, row, end):
     assert found.table[-2] == row
 
 
+@pytest.mark.parametrize("text", ["Rent for flat 12", "Rent  for office"])
+def test_a_later_text_that_fills_its_column_gives_nothing_to_the_next(text):
+    rows = [("Id", "Text", "Amount"), *[("A", "Rent", "100.00")] * 250, ("B", text, "500.00")]
+    assert read("".join("{:<7}{:<16}{}\n".format(*row) for row in rows)).table[-1] == ["B", text, 500]
+
+
 def test_widths_that_are_given_cut_where_they_say():
     assert read("AB\n1234\n", widths=[1, 3]).table == [["A", "B"], [1, 234]]

@@ -46,6 +46,7 @@ SWALLOWED = {
     "an empty line": 'Day,Item,Amt\n2025-03-01,"Big sale,10\n\n2025-03-02,b,20\n2025-03-03,TV 55",30\n',
     "a separator too many": 'Day,Item,Amt\n2025-03-01,"Big, sale,10\n2025-03-02,b,20\n2025-03-03,TV 55",30\n',
     "a short line among them": 'A,Item,Amt\na,"Big,10\nb,b,20\nshort\nc,c,5\nd,TV 55",30\n',
+    "a blank amount": 'Id,Item,Amt\nA1,"Big pipe,10\nA2,Nut,\nA3,Pipe 3",30\nA4,x,40\n',
     "two columns": 'Item,Amt\n"Big sale,10\nb,20\nTV 55",30\nc,40\n',
     "ditto marks": 'Key,Name,Town\nB,Bob,"\nC,Cy,"\nD,Di,York\n',
 }
@@ -67,3 +68,8 @@ def test_only_the_line_that_opens_a_stray_quote_is_a_bad_row():
 @pytest.mark.parametrize("note", ["Dear Sir,\n\nthanks, 2 came\nYours, Ann", "Flat 2, High St\n7, York"])
 def test_prose_with_commas_on_each_line_is_one_value(note):
     assert read(f'Id,Note\n1,"{note}"\n2,x\n').table[1:] == [[1, note], [2, "x"]]
+
+
+def test_a_comment_with_dated_lines_is_one_value():
+    comment = "Called, no answer\n2025-01-05, called again, left message"
+    assert read(f'Date,Name,Comment\n2025-01-03,Ann,"{comment}"\n').table[1][1:] == ["Ann", comment]

@@ -200,8 +200,9 @@ def test_subtotals_are_found_across_the_pieces_of_a_large_file(monkeypatch):
         ([["a", 100], ["b", 20], ["North Total", 120], ["c", 5]], 4),
         ([["a", 10.5], ["b", 20], ["Subtotal", 30.5], ["Tax", 6.1], ["Amount due", 36.6]], 4),
         ([["Total North", 130], ["a", 110], ["b", 20], ["Total South", 111], ["c", 105], ["d", 6]], 2),
+        ([["Total", 1001], ["a", 100], ["b", 250], ["Total Wine", 50], ["c", 600]], 2),
     ],
-    ids=["first", "a last group of one", "an invoice", "above their groups"],
+    ids=["first", "a last group of one", "an invoice", "above their groups", "first and rounded"],
 )
 def test_totals_are_noticed_in_a_table_that_ends_with_a_record(saved, rows, row):
     content = saved([["Item", "Amount"], *rows])
@@ -225,13 +226,34 @@ def test_records_within_a_table_that_are_named_like_totals_are_kept(saved, rows)
     assert read(saved([["Item", "Amount"], *rows])).table[1:] == rows
 
 
+def test_totals_that_lead_their_groups_are_noticed_beside_a_year():
+    groups = "".join(f"{year},Total,30123\n{year},Male,15100\n{year},Female,15023\n" for year in (2020, 2021))
+    with pytest.raises(ChainsheetError, match=r"row 2,.*count twice"):
+        read(f"Year,Sex,People\n{groups}")
+
+
+@each_format
+def test_a_last_row_with_no_label_is_left_out_only_if_it_is_the_sum(saved):
+    rows = [["Item", "Amount"], ["a", 100], ["b", 250], ["c", 75]]
+    found = read(saved([*rows, [None, 425]]))
+    assert (found.table, "is a total and was left out" in found.log) == (rows, True)
+    assert read(saved([*rows, [None, 424]])).table == [*rows, [None, 424]]
+
+
+@pytest.mark.parametrize("title", ["*** Total ***", "Total(EUR)", "All", "*"])
+def test_a_sum_under_a_less_usual_label_is_asked_about(title):
+    with pytest.raises(ChainsheetError, match="may be a total"):
+        read(f"Item,Amount\na,100\nb,250\nc,75\n{title},425\n")
+
+
 def test_a_total_that_leads_a_large_file_is_checked_against_all_of_it(monkeypatch):
     for name in ("SMALL_BYTES", "FIRST_BYTES", "PIECE_BYTES"):
         monkeypatch.setattr(decoding, name, 20_000)
     rows = "".join(f"Shop {n},{n}\n" for n in range(9_000))
     with pytest.raises(ChainsheetError, match=r"row 2,.*count twice"):
         read(f"Item,Sales\nTotal,{sum(range(9_000))}\n{rows}")
-    assert read(f"Item,Sales\nTotal,4000\n{rows}").frame.height == 9_001
+    found = read(f"Item,Sales\nTotal,4000\n{rows}")
+    assert (found.frame.height, "is not the sum of the rows below" in found.log) == (9_001, True)
 
 
 def test_a_small_total_is_not_taken_for_the_rounding_of_nothing():
