@@ -66,7 +66,7 @@ def as_delimited(piece: bytes, ruler: Ruler) -> bytes:
     lines = lines.select(pl.when(~line.str.contains(_RULE)).then(line))
     cuts = [pl.lit(start) for start in starts]
     if ruler.gaps:
-        moved = map(_cut, starts, starts[1:], ruler.gaps, strict=False)
+        moved = map(_cut, starts[1:], ruler.gaps, strict=False)
         lines = lines.with_columns(cut.alias(str(place)) for place, cut in enumerate(moved))
         cuts = [cuts[0], *(pl.col(str(place)) for place in range(len(ruler.gaps)))]
     values = [*(line.str.slice(start, end - start) for start, end in pairwise(cuts)), line.str.slice(cuts[-1])]
@@ -74,13 +74,13 @@ def as_delimited(piece: bytes, ruler: Ruler) -> bytes:
     return table.write_csv(include_header=False, separator=NO_SEPARATOR).encode()
 
 
-def _cut(previous: int, start: int, gap: Gap) -> pl.Expr:
+def _cut(start: int, gap: Gap) -> pl.Expr:
     """Where a column starts in each line. A later figure may be longer than any that the widths were guessed from."""
-    line, size = pl.col("line"), start + 1 - previous
-    reaches_in = line.str.slice(start - gap.spaces, gap.spaces) != " " * gap.spaces
-    left = pl.when(reaches_in).then(line).str.slice(previous, size).str.strip_chars_end("\r").str.pad_end(size)
-    # Two spaces in the gap part values surely. One may be within a text, or a thousands mark.
-    before = left.str.extract(rf"^(.{{{max(size - gap.spaces - 2, 0)},}}  )\PL*$")
+    line, first, size = pl.col("line"), start - gap.spaces - 1, gap.spaces + 2
+    reaches_in = line.str.slice(first + 1, gap.spaces) != " " * gap.spaces
+    around = pl.when(reaches_in).then(line).str.slice(first, size).str.strip_chars_end("\r").str.pad_end(size)
+    # Two spaces part values surely. One may be within a text, or a thousands mark.
+    before = around.str.extract(r"^(.*  )\PL*$")
     if gap.is_ragged:
-        before = before.fill_null(left.str.extract(r"^(.* )\PL*$"))
-    return (before.str.len_chars().cast(pl.Int64) + previous).clip(upper_bound=start).fill_null(start)
+        before = before.fill_null(around.str.extract(r"^(.* |.)\PL*$"))
+    return (before.str.len_chars().cast(pl.Int64) + first).clip(upper_bound=start).fill_null(start)

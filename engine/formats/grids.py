@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress, count, repeat
-from operator import and_, eq, getitem, itemgetter, ne, not_
+from operator import and_, attrgetter, eq, getitem, itemgetter, ne, not_
 from types import NoneType
 from typing import Any
 
@@ -160,8 +160,13 @@ def _fill_merged(cells: Cells, body: Area, options: ReadOptions, note: Note) -> 
     def values_at(rows: pl.Series, columns: pl.Series) -> list[object]:
         return list(map(getitem, _lines(cells, rows), (columns - 1).to_list(), strict=True))
 
-    covered = repeated_cells(cells.merges, body, values_at, options, note, all_text=cells.text_sort == LOOSE)
-    if covered is not None:
+    def has_numbers(column: int) -> bool:
+        values = map(itemgetter(column - 1), cells.rows[body.top - 1 : body.bottom])
+        return not {int, float}.isdisjoint(map(type, values))
+
+    merged = set(map(attrgetter("left"), cells.merges)).intersection(range(body.left, body.right + 1))
+    parsed = [column for column in merged if cells.text_sort == LOOSE or has_numbers(column)]
+    if (covered := repeated_cells(cells.merges, body, values_at, options, note, parsed)) is not None:
         values = values_at(covered["top"], covered["left"])
         put(_lines(cells, covered["row"]), (covered["column"] - 1).to_list(), values)
 

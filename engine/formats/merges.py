@@ -18,9 +18,8 @@ from .headers import HEAD_ROWS
 from .options import ReadOptions
 
 _SIDES = ("top", "left", "bottom", "right")
-_YEAR_OR_CODE = "^(?:(?:19|20)[0-9]{2}|0[0-9]+|[0-9]{10,})$"
-_NO_AMOUNT = r"^\+[0-9 ]+$|[0-9][eE][0-9]|\.[0-9]{1,2}\."
-"""A telephone number, a code such as 12E3, or a date."""
+_NO_AMOUNT = r"^(?:(?:19|20)[0-9]{2}|0[0-9]+|[0-9]{10,}|\+[0-9 ]+)$|[0-9][eE][0-9]|\.[0-9]{1,2}\."
+"""A year, a code, a telephone number or a date."""
 _LABELS = {str, date, datetime, time, timedelta}
 
 
@@ -36,13 +35,12 @@ def repeated_cells(
     values_at: Callable[[pl.Series, pl.Series], Iterable[object]],
     options: ReadOptions,
     note: Note,
-    *,
-    all_text: bool = False,
+    parsed_columns: Sequence[int] = (),
 ) -> pl.DataFrame | None:
     """The `row` and `column` of each, and the `top` and `left` that its value is in.
 
     An amount that is merged over two rows is still one amount, so by default only labels are repeated.
-    `all_text` is for a format that holds numbers as text too.
+    In `parsed_columns`, a text may become a number.
     """
     if options.merged == "none" or max(map(attrgetter("top"), merges), default=0) < body.top:
         return None
@@ -54,7 +52,7 @@ def repeated_cells(
     chosen = ~pl.lit(pl.Series(list(map({NoneType}.__contains__, types)), dtype=pl.Boolean))
     if options.merged == "labels":
         is_label = pl.Series(list(map(_LABELS.__contains__, types)), dtype=pl.Boolean)
-        is_label &= ~_are_amounts(values, all_text)
+        is_label &= ~(areas["left"].is_in(parsed_columns) & _are_amounts(values))
         tall, repeats = chosen & (bottom > top), (left == body.left) | is_label
         if amounts := areas.filter(tall & ~repeats).height:
             note(f"left {plural(amounts, 'merged figure')} in one row each. Set merged to all if they are labels.")
@@ -72,8 +70,7 @@ def repeated_cells(
     return spans.explode("row", empty_as_null=False).explode("column", empty_as_null=False)
 
 
-def _are_amounts(values: Sequence[object], all_text: bool) -> pl.Series:
-    """Texts such as $1,200.00. Where cells can hold numbers, mere digits that are stored as text are a code."""
+def _are_amounts(values: Sequence[object]) -> pl.Series:
+    """Texts such as $1,200.00."""
     texts = text_series(where(are(str, values), values, repeat(None))).str.strip_chars()
-    is_code = texts.str.contains(_YEAR_OR_CODE if all_text else "^[0-9]+$") | texts.str.contains(_NO_AMOUNT)
-    return (texts.str.contains(f"^(?:{NUMBER_LIKE.pattern})$") & ~is_code).fill_null(False)
+    return (texts.str.contains(f"^(?:{NUMBER_LIKE.pattern})$") & ~texts.str.contains(_NO_AMOUNT)).fill_null(False)

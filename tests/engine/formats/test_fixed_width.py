@@ -14,7 +14,7 @@ TOP = "Name        Gross     Tax  Town\n" + "Ann Lee    200.50   20.10  York\n" 
         ("Bob Kay  11200.50 1120.10  Hull", ["Bob Kay", 11200.5, 1120.1, "Hull"]),
         ("Cy Day    -200.50  (20.10) Hull", ["Cy Day", -200.5, -20.1, "Hull"]),
         ("Di May   1 200.50   20.10  Hull", ["Di May", 1200.5, 20.1, "Hull"]),
-        ("Ed   111111200.50   20.10  Hull", ["Ed", 111111200.5, 20.1, "Hull"]),
+        ("Ed Fox     200.5011120.10  Hull", ["Ed Fox", 200.5, 11120.1, "Hull"]),
         ("Ann Le Roy 200.50   20.10  Hull", ["Ann Le Roy", 200.5, 20.1, "Hull"]),
         ("Ann Leeson          20.10  Hull", ["Ann Leeson", None, 20.1, "Hull"]),
         ("Ann Leeson", ["Ann Leeson", None, None, None]),

@@ -89,9 +89,9 @@ def test_merged_labels_repeat_and_merged_amounts_do_not():
 
 
 def test_a_merged_amount_that_is_stored_as_text_is_not_repeated_but_a_code_is():
-    rows = [["Item", "Code", "Fee"], ["a", "10045", "1200.50"], ["b"], ["c", "10046", 7]]
+    rows = [["Item", "Code", "Fee"], ["a", "1.2", "1200.50"], ["b"], ["c", "1.3", 7]]
     found = read(workbook(rows, merges=["B2:B3", "C2:C3"]))
-    assert found.table[1:] == [["a", "10045", 1200.5], ["b", "10045", None], ["c", "10046", 7]]
+    assert found.table[1:] == [["a", "1.2", 1200.5], ["b", "1.2", None], ["c", "1.3", 7]]
 
 
 def test_an_error_cell_is_refused_rejected_or_kept_as_asked():
