@@ -3,7 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import product
+from operator import or_
 
 import polars as pl
 
@@ -46,7 +48,7 @@ class Sums:
         self._count += len(block) - len(block.flaws)
         self.is_flawed |= bool(block.flaws)
         self._filled.update({name: sum(map(pl.Series.count, lanes.values())) for name, lanes in block.columns.items()})
-        named = is_named(block.columns[self._titled], self._pattern, len(block))
+        named = is_named(block.columns[self._titled], self._pattern, len(block)).fill_null(False)
         self._named_rows += int(named.sum())
         for figure in self._totals:
             numbers = _numbers(block.columns[figure[0]], figure[1], len(block))
@@ -124,11 +126,9 @@ class Sums:
 
 
 def is_named(lanes: Lanes, pattern: str, height: int) -> pl.Series:
-    """For the first `height` rows."""
-    named = pl.repeat(False, height, eager=True)
-    for lane in lanes.values():
-        named |= lane[:height].str.contains(pattern).fill_null(False) if lane.dtype == pl.String else False
-    return named
+    """For the first `height` rows. A blank gives a blank."""
+    found = [lane[:height].str.contains(pattern) for lane in lanes.values() if lane.dtype == pl.String]
+    return reduce(or_, found) if found else pl.repeat(False, height, eager=True)
 
 
 def _numbers(lanes: Lanes, mark: str, height: int) -> pl.Series:
