@@ -18,6 +18,7 @@ _OPENS = rf"(?i)^[\s*]*(?:sub-?|sous-|zwischen)?(?:{_WORDS})(?:[\s:(*]|$)"
 _NAMED = rf"{_OPENS}|\s(?:sub-?)?(?:{_WORDS}|ergebnis)\s?:?\s*$|^(?:\*+|all)$"
 """As in Subtotal, Total for May or North Total. A record may be named so too."""
 _ROWS_SEARCHED, _COLUMNS_SEARCHED, _MOST_TRIED = 3_000, 3, 6
+_FEW_ROWS = 3
 _SAY_WHICH = "Set skip last to leave it out, or total row to keep if it is data."
 _COUNT_TWICE = "subtotals, which would count twice. Set total row to keep, and leave out the totals with a Filter."
 
@@ -97,7 +98,7 @@ def _without_last_total(block: Block, note: Note, all_blocks: Blocks | None) -> 
         return block
     sums = _sums(block, place, titled or first, all_blocks() if all_blocks else [block])
     shown, title = _shown(block, place), label(last.get(titled or first))
-    if (_is_bare_total if is_bare else _is_named_total)(sums, title, shown) if titled else _is_autosum(sums):
+    if (_is_bare_total if is_bare else _is_named_total)(sums, title, shown) if titled else _is_autosum(sums, place):
         note(f"{shown} is a total and was left out. Set total row to keep if it is data.")
         return block.rows_between(0, place)
     if is_bare or (sums.has_odd_blank and re.search(_OPENS, title)):
@@ -105,8 +106,9 @@ def _without_last_total(block: Block, note: Note, all_blocks: Blocks | None) -> 
     return block
 
 
-def _is_autosum(sums: Sums) -> bool:
-    return sums.surely_adds_up() and sums.has_odd_blank
+def _is_autosum(sums: Sums, rows_above: int) -> bool:
+    is_no_chance = rows_above > _FEW_ROWS or sums.adds_up_in_a_long_figure()
+    return sums.surely_adds_up() and sums.has_odd_blank and is_no_chance
 
 
 def _is_bare_total(sums: Sums, title: str, shown: str) -> bool:

@@ -238,6 +238,8 @@ def test_a_last_row_with_no_label_is_left_out_only_if_it_is_the_sum(saved):
     found = read(saved([*rows, [None, 425]]))
     assert (found.table, "is a total and was left out" in found.log) == (rows, True)
     assert read(saved([*rows, [None, 424]])).table == [*rows, [None, 424]]
+    few = [rows[0], ["a", 1], ["b", 2], [None, 3]]
+    assert read(saved(few)).table == few
 
 
 @pytest.mark.parametrize("title", ["*** Total ***", "Total(EUR)", "All", "*"])

@@ -53,7 +53,7 @@ def read(stand_in, tmp_path, monkeypatch):
         pytest.param(csv({3_000: "", 6_000: "Id,Day,Qty,Note"}), ROWS - 2, False, id="gap and repeated header"),
         pytest.param(csv({3_000: '1,2025-03-01,1,"a\nb"'}), ROWS, False, id="line break in a value"),
         pytest.param(
-            csv({4_000: f'1,2025-03-01,1,"{LINES[0]}', 7_000: f'{LINES[0]}"'}), ROWS - 3_000, False, id="cut in a value"
+            csv({4_000: f'1,2025-03-01,1,"{LINES[0]}', 7_000: 'end"'}), ROWS - 3_000, False, id="cut in a value"
         ),
         pytest.param(csv({6_000: "1,2025-03-01,1,café £"}).encode("cp1252"), ROWS, False, id="old encoding"),
         pytest.param(gzip.compress(csv().encode()), ROWS, False, id="packed"),
