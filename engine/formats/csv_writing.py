@@ -104,9 +104,12 @@ def _written(values: pl.Series, separator: str, decimal_comma: bool) -> pl.Expr 
     """The column as text, where polars would not write it as Excel and our reader want it."""
     name, dtype = values.name, values.dtype
     if dtype.is_float() or dtype.is_decimal():
-        padding = "0" if (decimal_comma or separator != ",") and _could_be_thousands(values) else ""
-        text = column(name).cast(pl.String) + padding
-        return text.str.replace(".", ",", literal=True) if decimal_comma else text if padding else None
+        text = column(name).cast(pl.String)
+        if (decimal_comma or separator != ",") and _could_be_thousands(values):
+            text += "0"
+        elif not decimal_comma:
+            return None
+        return text.str.replace(".", ",", literal=True) if decimal_comma else text
     if dtype.is_integer() or dtype in (pl.String, pl.Date, pl.Null):
         return None
     return plain_text(column(name), dtype).alias(name)

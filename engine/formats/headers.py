@@ -25,7 +25,7 @@ _ROWS_ABOVE = 60
 _ROWS_BELOW = 8
 PLACEHOLDER = re.compile(r"(?i)[-–—?.x*]+|#?n[/.]?[ad]\.?|tb[acd]|pending|none|null|nan|nil|unknown|missing")
 _RULE = re.compile(r":?[-=_]{2,}:?")
-_YEAR = re.compile("(?:19|20)[0-9]{2}")
+YEAR = re.compile("(?:19|20)[0-9]{2}")
 _ACCOUNT = re.compile(r"(?i)(?:account|konto|compte|cuenta|iban)\D{0,14}[0-9]{7}")
 _UNSEEN = re.compile("[\ufeff\u200b\ue000]")
 _DIGIT = re.compile(r"\d")
@@ -196,7 +196,7 @@ class _Look:
         if not typed or typed != {column: sort for column, sort in below.items() if column in own}:
             return False
         texts = [label(self._rows[place][column]) for column in typed]
-        if all(map(_YEAR.fullmatch, texts)):
+        if all(map(YEAR.fullmatch, texts)):
             return False
         return DATE in typed.values() or 0 in typed or (len(typed) == 1 and not texts[0].isdecimal())
 
@@ -300,7 +300,7 @@ class _Look:
         """Whether the row is a sentence that its own commas have split, or a label and its value."""
         rest = [value for value in self._rows[place][1:] if value not in (None, "")]
         split = all(isinstance(value, str) and value.startswith(" ") for value in rest)
-        return split or (len(rest) == 1 and not self._is_text(place) and not _YEAR.fullmatch(label(rest[0])))
+        return split or (len(rest) == 1 and not self._is_text(place) and not YEAR.fullmatch(label(rest[0])))
 
     def _is_full(self, places: Sequence[int], header: int) -> bool:
         """Whether the rows are data, with a value under each of the header's names."""

@@ -14,11 +14,11 @@ from ..values.bulk import are, where
 from ..values.inference import Note
 from ..values.lanes import text_series
 from ..values.number_texts import NUMBER_LIKE
-from .headers import HEAD_ROWS
+from .headers import HEAD_ROWS, YEAR
 from .options import ReadOptions
 
 _SIDES = ("top", "left", "bottom", "right")
-_NO_AMOUNT = r"^(?:(?:19|20)[0-9]{2}|0[0-9]+|[0-9]{10,}|\+[0-9 ]+)$|[0-9][eE][0-9]|\.[0-9]{1,2}\."
+_NO_AMOUNT = rf"^(?:{YEAR.pattern}|0[0-9]+|[0-9]{{10,}}|\+[0-9 ]+)$|[0-9][eE][0-9]|\.[0-9]{{1,2}}\."
 """A year, a code, a telephone number or a date."""
 _LABELS = {str, date, datetime, time, timedelta}
 

@@ -36,7 +36,6 @@ class Sums:
         self._blank = [name for name, lanes in row.columns.items() if not lanes]
         found = {(name, mark): _numbers(row.columns[name], mark, 1)[0] for name, mark in product(figures, ".,")}
         self._totals: dict[_Figure, float] = {figure: total for figure, total in found.items() if total is not None}
-        self._rest = {figure: -total for figure, total in self._totals.items()}
         self._named, self._others = dict.fromkeys(self._totals, 0.0), dict.fromkeys(self._totals, 0.0)
         self._addends = Counter[_Figure]()
         self._distinct = {figure: set[float]() for figure in self._totals}
@@ -53,11 +52,15 @@ class Sums:
         for figure in self._totals:
             numbers = _numbers(block.columns[figure[0]], figure[1], len(block))
             others = numbers.filter(~named & (numbers != 0))
-            self._rest[figure] += float(numbers.sum())
             self._named[figure] += float(numbers.filter(named).sum())
             self._others[figure] += float(others.sum())
             self._addends[figure] += len(others)
             self._distinct[figure].update(others.unique().head(_VARIED))
+
+    @property
+    def _rest(self) -> dict[_Figure, float]:
+        """The sums of all rows but the one that is judged."""
+        return {figure: self._named[figure] + self._others[figure] - total for figure, total in self._totals.items()}
 
     @property
     def has_odd_blank(self) -> bool:

@@ -98,7 +98,11 @@ def _without_last_total(block: Block, note: Note, all_blocks: Blocks | None) -> 
         return block
     sums = _sums(block, place, titled or first, all_blocks() if all_blocks else [block])
     shown, title = _shown(block, place), label(last.get(titled or first))
-    if (_is_bare_total if is_bare else _is_named_total)(sums, title, shown) if titled else _is_autosum(sums, place):
+    if titled is None:
+        is_total = _is_autosum(sums, place)
+    else:
+        is_total = (_is_bare_total if is_bare else _is_named_total)(sums, title, shown)
+    if is_total:
         note(f"{shown} is a total and was left out. Set total row to keep if it is data.")
         return block.rows_between(0, place)
     if is_bare or (sums.has_odd_blank and re.search(_OPENS, title)):

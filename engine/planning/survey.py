@@ -9,6 +9,7 @@ import polars as pl
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from ..actions import calls
 from ..actions.base import Action
 from ..model.chain import Chain
 from ..model.changes import Change
@@ -21,7 +22,6 @@ from .invocation import Invocation
 from .plan import PlannedStep
 from .rehearsal import ColumnsUnknown, Rehearsal
 from .workspace import Workspace
-lazy from ..actions import calls
 
 
 class Call(Struct, frozen=True):
